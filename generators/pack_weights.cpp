@@ -1,0 +1,47 @@
+// Weight packing: from the caller's order to the one matrix that every schedule reads.
+//
+//              group 0              group 1
+//            o0 o1 o2 o3 o4 0 0 0 | o5 o6 ...      columns: output channels, each group padded with zeros to fours
+//   tap 0 k0
+//         k1                                       rows: taps, row by row, then the group's input channels
+//   tap 1 k0
+//
+// Depthwise weights are one group with one input channel. A bias is a matrix of one row.
+#include "generators/access.h"
+#include "schedules/elementwise.h"
+
+namespace halops::generators {
+namespace {
+
+class PackWeights : public Halide::Generator<PackWeights> {
+public:
+    void configure() {
+        input_.set_type(stored_type(parameters_.type));
+        output_.set_type(stored_type(parameters_.type));
+    }
+
+    void generate() {
+        const Var column("column"), row("row");
+        const Expr group_columns = (out_per_group_ + 3) / 4 * 4;
+        const Expr o = column % group_columns;
+        const Expr channels = input_.dim(1).extent();
+        output_(column, row) = read_if(o < out_per_group_, input_,
+                                       {column / group_columns * out_per_group_ + o, row % channels, row / channels});
+    }
+
+    void schedule() {
+        schedules::packing(output_, input_, parameters_);
+        lowering::add_passes(get_pipeline());
+    }
+
+private:
+    schedules::Parameters parameters_;
+    Input<Buffer<void, 3>> input_{"input"};  // (output channel, input channel, tap), with the strides of its order
+    Input<int> out_per_group_{"out_per_group"};
+    Output<Buffer<void, 2>> output_{"output"};  // (column, row)
+};
+
+}  // namespace
+}  // namespace halops::generators
+
+HALIDE_REGISTER_GENERATOR(halops::generators::PackWeights, pack_weights)

@@ -1,0 +1,88 @@
+#include "generators/post_ops.h"
+
+namespace halops::generators {
+
+using namespace Halide;
+
+namespace {
+
+// Comparisons, as OpenCL's min and max may swallow NaN.
+Expr at_least(const Expr& v, const Expr& lo) {
+    return select(v < lo, lo, v);
+}
+
+Expr between(const Expr& v, const Expr& lo, const Expr& hi) {
+    return select(v > hi, hi, at_least(v, lo));
+}
+
+Expr sigmoid(const Expr& v) {
+    return 1.0F / (1.0F + exp(-v));
+}
+
+Expr builtin(const std::string& name, const Expr& v) {
+    return call(name, Float(32), {v});
+}
+
+}  // namespace
+
+Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, const Expr& b) {
+    using Kind = PostOp::Kind;
+    switch (kind) {
+        case Kind::identity: return v;
+        case Kind::relu: return at_least(v, 0.0F);
+        case Kind::relu6: return between(v, 0.0F, 6.0F);
+        case Kind::clamp: return between(v, a, b);
+        case Kind::leaky_relu: return select(v > 0.0F, v, a * v);
+        case Kind::linear: return a * v + b;
+        case Kind::abs: return abs(v);
+        case Kind::square: return v * v;
+        case Kind::sqrt: return sqrt(v);
+        case Kind::sigmoid: return sigmoid(v);
+        case Kind::tanh: return a * tanh(b * v);
+        case Kind::softplus: return at_least(v, 0.0F) + builtin("log1p", exp(-abs(v)));
+        case Kind::elu: return select(v >= 0.0F, v, a * builtin("expm1", v));
+        case Kind::swish: return v * sigmoid(a * v);
+        case Kind::gelu: return v * 0.5F * builtin("erfc", v * -0.70710678F);
+        case Kind::hard_swish: return v * (between(v + 3.0F, 0.0F, 6.0F) * (1.0F / 6));
+        case Kind::add: return v + t;
+        case Kind::mul: return v * t;
+        case Kind::prelu: return select(v > 0.0F, v, v * t);
+        // Unlike the others, this could drop a NaN in `v`.
+        case Kind::prelu_slope: return select(t > 0.0F && !is_nan(v), t, t * v);
+    }
+    return {};
+}
+
+void PostOpInputs::set_type(DataType type) {
+    type_ = type;
+    for (OperandForms& operand : operands_) {
+        operand.aligned.set_type(stored_type(type));
+        operand.strided.set_type(stored_type(type));
+    }
+}
+
+Expr PostOpInputs::apply(Expr value, const std::vector<Expr>& at, const Expr& inside) const {
+    std::vector<Expr> t;
+    t.reserve(operands_.size());
+    for (const OperandForms& operand : operands_) {
+        t.push_back(widen(type_, select(operand.is_aligned, read_if(operand.is_aligned && inside, operand.aligned, at),
+                                        read_if(operand.is_strided && inside, operand.strided, at))));
+    }
+    // `formula` is printed once, as the function halops_post_op: inlined in every element it triples a kernel's text.
+    for (int i = 0; i < kMaxPostOps; ++i) {
+        const Step& step = steps_[i];
+        const Expr operand = select(first_operand_step_ == i, t[0], t[1]);
+        value = call("halops_post_op", Float(32), {value, operand, step.kind, step.a, step.b});
+    }
+    return value;
+}
+
+std::vector<OutputImageParam> PostOpInputs::aligned_operands() const {
+    return {ImageParam(operands_[0].aligned), ImageParam(operands_[1].aligned)};
+}
+
+std::vector<OutputImageParam> PostOpInputs::strided_operands() const {
+    return {ImageParam(operands_[0].strided), ImageParam(operands_[1].strided)};
+}
+
+}  // namespace halops::generators

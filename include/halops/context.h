@@ -1,0 +1,41 @@
+// One OpenCL device, and the programs compiled for it. The library keeps no state outside a context.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "halops/device.h"
+
+namespace halops {
+
+namespace detail {
+struct ContextState;
+}
+
+struct ContextOptions {
+    /// An index into `list_devices()`; `default_device` if empty. `adopt` ignores it.
+    std::optional<size_t> device = {};
+};
+
+/// Copies share one context, and any thread may use it. Operators and buffers may outlive it.
+class HALOPS_API Context {
+public:
+    /// Makes an OpenCL context of its own.
+    static Result<Context> create(const ContextOptions& options = {});
+    /// Works in the caller's context, which it retains. `device` must be one of that context's.
+    static Result<Context> adopt(cl_context context, cl_device_id device, const ContextOptions& options = {});
+
+    const DeviceInfo& device() const;
+    /// The OpenCL context, borrowed.
+    cl_context handle() const;
+    /// An in-order queue on the device, borrowed, for callers that have none of their own.
+    cl_command_queue queue() const;
+
+private:
+    friend struct detail::ContextState;
+    explicit Context(std::shared_ptr<detail::ContextState> state) : state_(std::move(state)) {}
+
+    std::shared_ptr<detail::ContextState> state_;
+};
+
+}  // namespace halops

@@ -1,0 +1,88 @@
+// Depthwise and direct convolution. docs/operators.md has the formulas and the limits.
+#pragma once
+
+#include <vector>
+
+#include "halops/operator.h"
+#include "halops/post_op.h"
+
+namespace halops {
+
+struct Size2d {
+    int64_t h = 1;
+    int64_t w = 1;
+};
+
+/// Zeros around the input. No padded tensor is ever made.
+struct Padding {
+    int64_t top = 0;
+    int64_t bottom = 0;
+    int64_t left = 0;
+    int64_t right = 0;
+    bool is_same = false;  ///< If set, the four sides must be zero.
+
+    static Padding all(int64_t side) { return {side, side, side, side}; }
+    /// Just enough for an output of ceil(input / stride); an odd row or column goes after the input.
+    static Padding same() { return {0, 0, 0, 0, true}; }
+};
+
+/// Whether a last window that overhangs the padded input is dropped (`floor`) or kept (`ceil`).
+enum class Rounding { floor, ceil };
+
+/// The axes of the caller's weights, slowest first: output channel, input channel within the group, row, column.
+/// TFLite's and TensorFlow's depthwise weights both have the bytes of `hwio`.
+enum class WeightOrder { oihw, ohwi, hwio };
+
+/// What both convolutions describe alike. Weights, bias and output have the input's type.
+struct ConvolutionDesc {
+    TensorDesc input = {};
+    View output_view = {};
+    Size2d kernel = {};
+    Size2d stride = {};
+    Size2d dilation = {};
+    Padding padding = {};
+    Rounding rounding = Rounding::floor;
+    bool has_bias = true;
+    WeightOrder weight_order = WeightOrder::oihw;
+    std::vector<PostOp> post_ops = {};
+};
+
+struct DepthwiseConv2dDesc : ConvolutionDesc {
+    int64_t multiplier = 1;  ///< Output channel `o` reads input channel `o / multiplier`.
+};
+
+struct Conv2dDesc : ConvolutionDesc {
+    int64_t out_channels = 0;
+    int64_t groups = 1;  ///< Divides both channel counts.
+};
+
+/// Each channel is filtered on its own.
+class HALOPS_API DepthwiseConv2d : public Operator {
+public:
+    using Operator::Operator;
+
+    /// Whether the description is legal. Needs no device.
+    static Status validate(const DepthwiseConv2dDesc& desc);
+    /// The output's shape and view, or what `validate` would say.
+    static Result<TensorDesc> output_desc(const DepthwiseConv2dDesc& desc);
+    /// Selects a schedule, compiles it, and enqueues the packing of the weights on `queue`.
+    static Result<DepthwiseConv2d> create(const Context& context, cl_command_queue queue,
+                                          const DepthwiseConv2dDesc& desc, const Weights& weights,
+                                          const Options& options = {});
+};
+
+/// Each output channel sums over every input channel of its group.
+class HALOPS_API Conv2d : public Operator {
+public:
+    using Operator::Operator;
+
+    /// Whether the description is legal. Needs no device.
+    static Status validate(const Conv2dDesc& desc);
+    /// The output's shape and view, or what `validate` would say.
+    static Result<TensorDesc> output_desc(const Conv2dDesc& desc);
+    /// Selects a schedule, compiles it, and enqueues the packing of the weights on `queue`.
+    static Result<Conv2d> create(const Context& context, cl_command_queue queue, const Conv2dDesc& desc,
+                                 const Weights& weights, const Options& options = {});
+};
+
+}  // namespace halops

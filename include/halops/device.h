@@ -1,0 +1,35 @@
+// The OpenCL devices of this machine, and the properties by which schedules are chosen.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "halops/opencl.h"
+#include "halops/status.h"
+
+namespace halops {
+
+/// Plain data, so that a selection can be asked for any device, real or made up.
+struct DeviceInfo {
+    cl_device_id id = nullptr;
+    std::string name;
+    std::string platform;
+    std::string driver;
+    uint32_t vendor_id = 0;  ///< The PCI vendor, such as 0x10de for NVIDIA.
+    bool is_gpu = false;
+    int compute_units = 1;
+    size_t max_work_group_size = 256;
+    uint64_t local_memory_bytes = 32768;
+    bool dedicated_local_memory = false;  ///< False where local memory is ordinary memory, as on Mali and CPUs.
+    uint64_t max_allocation_bytes = uint64_t{1} << 31;
+};
+
+/// Every device of every platform, in the loader's order. Fails with advice if there is none.
+HALOPS_API Result<std::vector<DeviceInfo>> list_devices();
+
+/// The index of the device that `Context::create` picks: a GPU on any platform before anything else.
+HALOPS_API size_t default_device(const std::vector<DeviceInfo>& devices);
+
+}  // namespace halops

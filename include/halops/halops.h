@@ -1,0 +1,7 @@
+// The whole API.
+#pragma once
+
+#include "halops/buffer.h"
+#include "halops/context.h"
+#include "halops/convolution.h"
+#include "halops/problem.h"

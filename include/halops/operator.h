@@ -1,0 +1,97 @@
+// What all operators share: how a schedule is chosen, how weights arrive, and `run`.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "halops/buffer.h"
+
+namespace halops {
+
+namespace detail {
+class Plan;
+}
+
+/// Where a kernel reads its weights from.
+enum class WeightStorage { automatic, buffer, texture };
+
+struct Options {
+    /// Forces a schedule by name; empty lets the library choose. Names may change between releases.
+    std::string schedule = {};
+    WeightStorage storage = WeightStorage::automatic;
+    /// Compiles the kernel for this exact shape: faster to run, but a compile that no other layer shares.
+    bool specialize = false;
+};
+
+/// One compiled schedule, as a selection saw it.
+struct Candidate {
+    std::string schedule;
+    WeightStorage storage = WeightStorage::buffer;
+    bool applicable = false;  ///< Whether `Options::schedule` may force it.
+    std::string verdict;      ///< Why it won, lost or declined.
+};
+
+struct Selection {
+    std::string schedule;
+    std::string kernel_name;  ///< As profilers show it, such as `depthwise_3x3_relu6_add`.
+    WeightStorage storage = WeightStorage::buffer;
+    std::string storage_reason;
+    std::vector<Candidate> candidates;
+};
+
+/// A dense array of weights or biases, in host or device memory. It borrows that memory for one call.
+struct Array {
+    Array() = default;
+    Array(const void* host, size_t bytes) : host(host), host_bytes(bytes) {}
+    template <class T>
+    Array(const std::vector<T>& values) : Array(values.data(), values.size() * sizeof(T)) {}
+    Array(Tensor device) : device(device) {}
+    Array(cl_mem device) : device(device) {}
+    Array(const Buffer& device) : device(device) {}
+
+    const void* host = nullptr;
+    size_t host_bytes = 0;  ///< Must be the array's exact size.
+    Tensor device;          ///< At any offset.
+};
+
+/// Weights to pack. Packing is only enqueued, and every later `run` waits for it by itself. Host memory may be freed,
+/// and device memory released, as soon as the call returns; device memory may be overwritten once `done` completes.
+struct Weights {
+    Array weights = {};
+    Array bias = {};                      ///< Empty if the description has no bias.
+    std::vector<cl_event> wait_for = {};  ///< Packing starts after these.
+    cl_event* done = nullptr;             ///< If set, receives an event for the packing, which the caller releases.
+};
+
+struct RunArgs {
+    Tensor input = {};
+    Tensor output = {};
+    std::vector<Tensor> operands = {};    ///< One for each post-op that has an operand, in the chain's order.
+    std::vector<cl_event> wait_for = {};  ///< The launch starts after these.
+    cl_event* done = nullptr;             ///< If set, receives the launch's event, which the caller releases.
+};
+
+/// A compiled layer. Copies share it. Any number of threads and queues may run it at once.
+class HALOPS_API Operator {
+public:
+    /// Checks the tensors and enqueues the work; it neither flushes nor waits. After a failure nothing is enqueued.
+    Status run(cl_command_queue queue, const RunArgs& args) const;
+
+    /// Packs other weights of the same shape, without compiling. Runs enqueued before the call keep the old weights,
+    /// and later ones get the new, on whichever queue. After a failure the old weights stay.
+    Status set_weights(cl_command_queue queue, const Weights& weights);
+
+    const TensorDesc& output() const;
+    const Selection& selection() const;
+    /// The OpenCL C text that the driver compiled.
+    const std::string& kernel_source() const;
+
+    /// Operators come from the `create` functions.
+    explicit Operator(std::shared_ptr<detail::Plan> plan) : plan_(std::move(plan)) {}
+
+private:
+    std::shared_ptr<detail::Plan> plan_;
+};
+
+}  // namespace halops

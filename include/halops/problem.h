@@ -1,0 +1,43 @@
+// Any operator's description as one value and as one line of text, for tools that treat operators alike.
+// docs/command.md has the text's grammar.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "halops/convolution.h"
+
+namespace halops {
+
+/// Later releases may add alternatives, so give a visitor a catch-all.
+using Problem = std::variant<DepthwiseConv2dDesc, Conv2dDesc>;
+
+/// Reads and validates a line such as `depthwise h=112 c=32 kernel=3 pad=same post=relu6`.
+HALOPS_API Result<Problem> parse_problem(std::string_view text);
+
+/// The line for a problem, with defaults left out. It does not hold views.
+HALOPS_API std::string to_string(const Problem& problem);
+HALOPS_API std::string to_string(DataType type);
+
+/// The arrays that a problem reads and writes.
+struct Signature {
+    TensorDesc input;
+    TensorDesc output;
+    std::vector<TensorDesc> operands;
+    std::vector<int64_t> weight_shape;  ///< In the problem's weight order; empty if it has no weights.
+    int64_t bias_length = 0;
+};
+
+/// Validates the problem, too.
+HALOPS_API Result<Signature> signature(const Problem& problem);
+
+/// What `create` would choose and why, without compiling.
+HALOPS_API Result<Selection> explain(const Context& context, const Problem& problem, const Options& options = {});
+
+/// The `create` of whichever operator the problem is for.
+HALOPS_API Result<Operator> create_operator(const Context& context, cl_command_queue queue, const Problem& problem,
+                                            const Weights& weights, const Options& options = {});
+
+}  // namespace halops

@@ -1,0 +1,42 @@
+// A variant is one generator compiled with one set of parameters. The build and the runtime share this description.
+#pragma once
+
+#include "halops/operator.h"
+
+struct halide_filter_metadata_t;
+
+namespace halops {
+
+/// A schedule's parameters. Each field is also the generator parameter of that name.
+struct Tile {
+    int kernel = 0;  ///< Depthwise: the one square, undilated window that it takes; 0 for any window.
+    int stride = 0;  ///< Depthwise: the stride of that window.
+
+    int channels = 1;  ///< Output channels per work item; a multiple of 4 in direct convolution.
+    int columns = 1;   ///< Output columns per work item; in direct convolution, pixels.
+    int rows = 1;      ///< Depthwise: output rows per work item.
+
+    int threads = 64;       ///< Work items in a group; in direct convolution, along the channels.
+    int pixel_threads = 1;  ///< Direct: work items along the pixels.
+    int slices = 1;         ///< Direct: work items that share one sum.
+    int depth = 4;          ///< Direct: input channels that a work item takes per step; a multiple of 4.
+
+    bool local = false;           ///< Direct: operands pass through local memory.
+    bool row_by_row = false;      ///< Depthwise: loop over the window's rows, to hold fewer values at once.
+    bool aligned_input = false;   ///< Reads vectors of channels, so takes only inputs aligned to them.
+    bool aligned_output = false;  ///< Writes vectors of channels, likewise.
+};
+
+struct Variant {
+    const char* generator = "";
+    const char* schedule = "";
+    DataType type = DataType::f32;
+    Layout layout = Layout::nhwc;
+    WeightStorage storage = WeightStorage::buffer;
+    Tile tile = {};
+    /// The compiled pipeline's entry points.
+    int (*call)(void** arguments) = nullptr;
+    const halide_filter_metadata_t* (*metadata)() = nullptr;
+};
+
+}  // namespace halops

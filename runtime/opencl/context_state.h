@@ -1,0 +1,24 @@
+// What a Context holds.
+#pragma once
+
+#include <vector>
+
+#include "halops/context.h"
+#include "halops/variant.h"
+#include "runtime/opencl/programs.h"
+
+namespace halops::detail {
+
+struct ContextState {
+    static const std::shared_ptr<ContextState>& of(const Context& context) { return context.state_; }
+
+    Owned<cl_context> context;
+    Owned<cl_command_queue> queue;
+    DeviceInfo device;
+    std::vector<Variant> variants;
+    Programs programs;
+};
+
+Result<DeviceInfo> describe_device(cl_device_id id);
+
+}  // namespace halops::detail

@@ -1,0 +1,51 @@
+// A validated problem, with every default resolved: what selection, packing and launching work from.
+#pragma once
+
+#include <optional>
+
+#include "halops/problem.h"
+#include "runtime/aot/recording.h"
+
+namespace halops::detail {
+
+struct Filter {
+    Size2d kernel, stride, dilation;
+    Size2d padding;  // Above and to the left; the output's shape implies the rest.
+    // A depthwise filter is one group with one input channel, and a multiplier.
+    int64_t groups = 1;
+    int64_t in_per_group = 1;
+    int64_t out_per_group = 1;
+    int64_t multiplier = 1;
+    WeightOrder order = WeightOrder::oihw;
+    bool has_bias = true;
+
+    int64_t taps() const { return kernel.h * kernel.w; }
+    int64_t out_channels() const { return groups * out_per_group; }
+    // The packed weights, as generators/pack_weights.cpp draws them.
+    int64_t packed_columns() const { return groups * ((out_per_group + 3) / 4 * 4); }
+    int64_t packed_rows() const { return taps() * in_per_group; }
+};
+
+enum class Family { depthwise, conv };
+
+struct Job {
+    Family family = Family::depthwise;
+    TensorDesc input, output;
+    std::vector<PostOp> post_ops;
+    Filter filter;
+    bool may_run_in_place = false;
+};
+
+Result<Job> make_job(const DepthwiseConv2dDesc& desc);
+Result<Job> make_job(const Conv2dDesc& desc);
+Result<Job> make_job(const Problem& problem);
+
+const char* generator_of(Family family);
+std::string kernel_name(const Job& job);
+
+// How many channels a variant reads or writes as one vector, where it is aligned.
+int lanes_of(Family family, const Tile& tile);
+
+Bindings bind(const Job& job, const Variant& variant);
+
+}  // namespace halops::detail

@@ -1,0 +1,103 @@
+#include "runtime/operators/memory.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/opencl/handles.h"
+#include "runtime/operators/tensors.h"
+
+namespace halops::detail {
+namespace {
+
+// Two views meet if some choice of `count * stride` per term, with 0 <= count <= most, sums to their distance.
+struct Term {
+    int64_t stride;
+    int64_t most;
+};
+
+// Terms come largest stride first. Views of one parent leave a count or two to try at each.
+bool reaches(const std::vector<Term>& terms, size_t first, int64_t distance) {
+    if (first == terms.size()) return distance == 0;
+    int64_t rest = 0;
+    int64_t step = terms[first].stride;
+    for (size_t i = first + 1; i < terms.size(); ++i) {
+        rest += terms[i].stride * terms[i].most;
+        step = std::gcd(step, terms[i].stride);
+    }
+    if (distance < 0 || distance % step != 0) return false;
+    const auto [stride, most] = terms[first];
+    const int64_t last = std::min(most, distance / stride);
+    for (int64_t count = divide_up(std::max<int64_t>(distance - rest, 0), stride); count <= last; ++count) {
+        if (reaches(terms, first + 1, distance - count * stride)) return true;
+    }
+    return false;
+}
+
+int64_t last_element(const Placement& tensor) {
+    return tensor.first_element + static_cast<int64_t>(tensor.desc->bytes() / size_of(tensor.desc->type)) - 1;
+}
+
+}  // namespace
+
+Result<Placement> place(std::string_view role, const TensorDesc& desc, const Tensor& tensor, cl_context context, Access access) {
+    if (tensor.memory == nullptr) return invalid(role, ": its cl_mem is null");
+    cl_context owner = nullptr;
+    cl_mem parent = nullptr;
+    cl_mem_object_type kind = 0;
+    cl_mem_flags flags = 0;
+    size_t capacity = 0;
+    size_t origin = 0;
+    const auto get = [&](cl_mem_info property, auto& value) {
+        return check(query(clGetMemObjectInfo, tensor.memory, property, value), "clGetMemObjectInfo");
+    };
+    HALOPS_TRY(get(CL_MEM_CONTEXT, owner));
+    HALOPS_TRY(get(CL_MEM_TYPE, kind));
+    HALOPS_TRY(get(CL_MEM_FLAGS, flags));
+    HALOPS_TRY(get(CL_MEM_SIZE, capacity));
+    HALOPS_TRY(get(CL_MEM_ASSOCIATED_MEMOBJECT, parent));
+    if (parent != nullptr) HALOPS_TRY(get(CL_MEM_OFFSET, origin));
+
+    if (owner != context) return invalid(role, ": its cl_mem belongs to another OpenCL context");
+    if (kind != CL_MEM_OBJECT_BUFFER) return invalid(role, ": its cl_mem is an image, not a buffer");
+    if ((flags & (access == Access::read ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) != 0) {
+        return invalid(role, ": its cl_mem is ", access == Access::read ? "CL_MEM_WRITE_ONLY" : "CL_MEM_READ_ONLY");
+    }
+    const size_t element = size_of(desc.type);
+    const size_t bytes = desc.bytes();
+    if (bytes > capacity || tensor.offset > (capacity - bytes) / element) {
+        return invalid(role, ": ", bytes, " bytes at element offset ", tensor.offset, " do not fit its buffer of ", capacity, " bytes");
+    }
+    const auto start = static_cast<int64_t>(tensor.offset * element);
+    if (const int64_t end = start + static_cast<int64_t>(bytes); end >= kByteLimit) {
+        return check_size(concat(role, " with its offset"), end);
+    }
+    if (start % desc.view.alignment_bytes != 0) {
+        return invalid(role, ": element offset ", tensor.offset, " is not a multiple of ", desc.view.alignment_bytes,
+                       " bytes, as its view promised; set alignment_bytes to 1 to allow any offset");
+    }
+    return Placement{&desc, parent != nullptr ? parent : tensor.memory, static_cast<int64_t>(origin / element + tensor.offset)};
+}
+
+bool are_identical(const Placement& a, const Placement& b) {
+    if (a.allocation != b.allocation || a.first_element != b.first_element || a.desc->shape != b.desc->shape) return false;
+    const std::vector<Axis> ours = axes(*a.desc);
+    const std::vector<Axis> theirs = axes(*b.desc);
+    return std::equal(ours.begin(), ours.end(), theirs.begin(), [](const Axis& x, const Axis& y) { return x.stride == y.stride; });
+}
+
+// Walking `b` backwards from its last element makes every stride count the same way.
+bool share_an_element(const Placement& a, const Placement& b) {
+    if (a.allocation != b.allocation || last_element(a) < b.first_element || last_element(b) < a.first_element) return false;
+    std::map<int64_t, int64_t, std::greater<>> steps;
+    for (const TensorDesc* desc : {a.desc, b.desc}) {
+        for (const Axis& axis : axes(*desc)) {
+            if (axis.extent > 1) steps[axis.stride] += axis.extent - 1;
+        }
+    }
+    std::vector<Term> terms;
+    terms.reserve(steps.size());
+    for (const auto& [stride, most] : steps) terms.push_back({stride, most});
+    return reaches(terms, 0, last_element(b) - a.first_element);
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,81 @@
+// The public operators, each a thin front to a job and a plan.
+#include "runtime/operators/plan.h"
+#include "runtime/operators/post_ops.h"
+#include "runtime/operators/selection.h"
+
+namespace halops {
+
+using namespace detail;
+
+namespace {
+
+template <class Op>
+Result<Op> create_as(const Context& context, cl_command_queue queue, const Problem& problem, const Weights& weights,
+                     const Options& options) {
+    HALOPS_LET(job, make_job(problem));
+    HALOPS_LET(plan, Plan::create(context, queue, job, weights, options));
+    return Op(plan);
+}
+
+Result<TensorDesc> output_of(const Problem& problem) {
+    HALOPS_LET(job, make_job(problem));
+    return job.output;
+}
+
+std::vector<int64_t> weight_shape(const Filter& filter) {
+    const int64_t o = filter.out_channels();
+    const int64_t i = filter.in_per_group;
+    const auto [h, w] = filter.kernel;
+    if (filter.order == WeightOrder::oihw) return {o, i, h, w};
+    if (filter.order == WeightOrder::ohwi) return {o, h, w, i};
+    return {h, w, i, o};
+}
+
+}  // namespace
+
+Status Operator::run(cl_command_queue queue, const RunArgs& args) const { return plan_->run(queue, args); }
+
+Status Operator::set_weights(cl_command_queue queue, const Weights& weights) { return plan_->set_weights(queue, weights); }
+
+const TensorDesc& Operator::output() const { return plan_->job().output; }
+
+const Selection& Operator::selection() const { return plan_->selection(); }
+
+const std::string& Operator::kernel_source() const { return plan_->source(); }
+
+Status DepthwiseConv2d::validate(const DepthwiseConv2dDesc& desc) { return make_job(desc).status(); }
+
+Result<TensorDesc> DepthwiseConv2d::output_desc(const DepthwiseConv2dDesc& desc) { return output_of(desc); }
+
+Result<DepthwiseConv2d> DepthwiseConv2d::create(const Context& context, cl_command_queue queue,
+                                                const DepthwiseConv2dDesc& desc, const Weights& weights, const Options& options) {
+    return create_as<DepthwiseConv2d>(context, queue, desc, weights, options);
+}
+
+Status Conv2d::validate(const Conv2dDesc& desc) { return make_job(desc).status(); }
+
+Result<TensorDesc> Conv2d::output_desc(const Conv2dDesc& desc) { return output_of(desc); }
+
+Result<Conv2d> Conv2d::create(const Context& context, cl_command_queue queue, const Conv2dDesc& desc,
+                              const Weights& weights, const Options& options) {
+    return create_as<Conv2d>(context, queue, desc, weights, options);
+}
+
+Result<Operator> create_operator(const Context& context, cl_command_queue queue, const Problem& problem,
+                                 const Weights& weights, const Options& options) {
+    return create_as<Operator>(context, queue, problem, weights, options);
+}
+
+Result<Selection> explain(const Context& context, const Problem& problem, const Options& options) {
+    HALOPS_LET(job, make_job(problem));
+    HALOPS_LET(choice, select(*ContextState::of(context), job, options));
+    return choice.selection;
+}
+
+Result<Signature> signature(const Problem& problem) {
+    HALOPS_LET(job, make_job(problem));
+    return Signature{job.input, job.output, operands_of(job.post_ops, job.output), weight_shape(job.filter),
+                     job.filter.has_bias ? job.filter.out_channels() : 0};
+}
+
+}  // namespace halops

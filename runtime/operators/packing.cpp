@@ -1,0 +1,114 @@
+#include "runtime/operators/packing.h"
+
+#include "runtime/operators/memory.h"
+#include "runtime/operators/tensors.h"
+
+namespace halops::detail {
+namespace {
+
+bool is_empty(const Array& array) { return array.host == nullptr && array.device.memory == nullptr; }
+
+// A bias packs as the weights of a 1x1 filter with one input channel.
+Filter bias_filter(Filter filter) {
+    filter.kernel = {1, 1};
+    filter.in_per_group = 1;
+    return filter;
+}
+
+Status check_array(const char* role, const ContextState& context, DataType type, const Filter& filter, const Array& array) {
+    const TensorDesc desc{type, Layout::nhwc, {1, 1, 1, filter.out_channels() * filter.packed_rows()}, {{}, 1}};
+    if (is_empty(array)) return invalid(role, ": none given, but the description needs ", desc.shape.c, " values");
+    if (array.host == nullptr) return place(role, desc, array.device, context.context.get(), Access::read).status();
+    if (array.host_bytes == desc.bytes()) return {};
+    return invalid(role, ": ", array.host_bytes, " bytes given, but ", desc.shape.c, " values of ", to_string(type), " take ", desc.bytes());
+}
+
+// The caller's array, as (output channel, input channel, tap).
+std::vector<Axis> source_axes(const Filter& filter) {
+    const int64_t o = filter.out_channels();
+    const int64_t i = filter.in_per_group;
+    const int64_t taps = filter.taps();
+    if (filter.order == WeightOrder::oihw) return {{o, i * taps}, {i, taps}, {taps, 1}};
+    if (filter.order == WeightOrder::ohwi) return {{o, taps * i}, {i, 1}, {taps, i}};
+    return {{o, 1}, {i, o}, {taps, i * o}};
+}
+
+class Packer {
+public:
+    Packer(ContextState& context, cl_command_queue queue, DataType type, std::vector<cl_event> wait_for)
+        : context_(context), queue_(queue), type_(type), wait_for_(std::move(wait_for)) {}
+
+    Result<Owned<cl_mem>> pack(const Filter& filter, const Array& array) {
+        const int64_t columns = filter.packed_columns();
+        const size_t bytes = columns * filter.packed_rows() * size_of(type_);
+        HALOPS_TRY(check_fits_device("weights", bytes, context_.device));
+        if (is_empty(array)) return upload(std::vector<char>(bytes));
+
+        Bindings bindings;
+        bindings.arrays["input"] = {Slot::input, source_axes(filter)};
+        bindings.arrays["output"] = {Slot::output, {{columns, 1}, {filter.packed_rows(), columns}}};
+        bindings.scalars["out_per_group"] = static_cast<double>(filter.out_per_group);
+        HALOPS_LET(variant, find_variant());
+        HALOPS_LET(launch, Launch::create(context_, *variant, bindings, {"pack_weights"}));
+        HALOPS_LET(packed, HALOPS_MAKE(clCreateBuffer, context_.context.get(), CL_MEM_READ_WRITE, bytes, nullptr));
+        HALOPS_LET(copy, array.host != nullptr ? upload(array) : Owned<cl_mem>());
+
+        Tensors tensors;
+        tensors[Slot::input] = copy ? copy.get() : array.device;
+        tensors[Slot::output] = packed.get();
+        cl_event done = nullptr;
+        HALOPS_TRY(launch->enqueue(queue_, tensors, wait_for_, &done));
+        follow(done);
+        return packed;
+    }
+
+    // Completes after everything enqueued so far.
+    const Owned<cl_event>& last_event() const { return last_event_; }
+
+private:
+    Result<const Variant*> find_variant() const {
+        for (const Variant& variant : context_.variants) {
+            if (std::string_view(variant.generator) == "pack_weights" && variant.type == type_) return &variant;
+        }
+        return unsupported("this build cannot pack ", to_string(type_), " weights");
+    }
+
+    // Copies before it returns, so the caller may free the original.
+    Result<Owned<cl_mem>> upload(const Array& array) const {
+        return HALOPS_MAKE(clCreateBuffer, context_.context.get(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, array.host_bytes,
+                           const_cast<void*>(array.host));
+    }
+
+    void follow(cl_event event) {
+        last_event_ = own(event);
+        wait_for_ = {event};
+    }
+
+    ContextState& context_;
+    cl_command_queue queue_;
+    DataType type_;
+    std::vector<cl_event> wait_for_;
+    Owned<cl_event> last_event_;
+};
+
+}  // namespace
+
+Status check_weights(const ContextState& context, const Job& job, const Weights& weights) {
+    HALOPS_TRY(check_array("weights", context, job.input.type, job.filter, weights.weights));
+    if (job.filter.has_bias) return check_array("bias", context, job.input.type, bias_filter(job.filter), weights.bias);
+    return is_empty(weights.bias) ? Status() : invalid("bias: given, but the description says there is none");
+}
+
+Result<Packed> pack(ContextState& context, cl_command_queue queue, const Job& job, const Weights& weights) {
+    Packer packer(context, queue, job.input.type, weights.wait_for);
+    HALOPS_LET(matrix, packer.pack(job.filter, weights.weights));
+    HALOPS_LET(bias, packer.pack(bias_filter(job.filter), weights.bias));
+    HALOPS_CL(clFlush, queue);  // Runs on other queues will wait for this one.
+    if (weights.done != nullptr) {
+        HALOPS_CL(clRetainEvent, packer.last_event().get());
+        *weights.done = packer.last_event().get();
+    }
+    return Packed{matrix, bias, packer.last_event()};
+}
+
+}  // namespace halops::detail

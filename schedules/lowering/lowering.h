@@ -1,0 +1,23 @@
+// What the generators need from Halide's internals. Only this folder uses Halide::Internal.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "Halide.h"
+
+namespace halops::lowering {
+
+// Makes a scheduled pipeline lower to the kernel that the runtime expects. passes.h says how.
+void add_passes(Halide::Pipeline pipeline);
+
+// Declares that the iterations of an update touch distinct elements, so that its loops may run in any order.
+Halide::Stage independent(Halide::Func func);
+
+// A call that the kernel's prelude, OpenCL C itself or one of the passes defines.
+Halide::Expr call(const std::string& name, Halide::Type type, const std::vector<Halide::Expr>& arguments);
+
+// An OpenCL C function with this signature, which returns the float `cases[_kind]`.
+std::string print_cases(const std::string& signature, const std::vector<Halide::Expr>& cases);
+
+}  // namespace halops::lowering

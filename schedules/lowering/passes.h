@@ -1,0 +1,69 @@
+// The lowering passes, in the order they run: after Halide's own, just before it prints the kernel. Each one fails the
+// build on anything that it does not understand.
+#pragma once
+
+#include <sstream>
+
+#include "Halide.h"
+
+namespace halops::lowering {
+
+using namespace Halide;
+using namespace Halide::Internal;
+
+// Shrinks a register allocation that spans a work group to the elements that one work item touches.
+Stmt privatize_registers(const Stmt& pipeline);
+
+// Issues the next step's global reads before this step's arithmetic, in a loop that stages them in local memory.
+Stmt prefetch_next_step(const Stmt& pipeline);
+
+// Turns `halops_read_if(condition, load)` into a branch round the load.
+Stmt guard_reads(const Stmt& pipeline);
+
+// Replaces a kernel's division by a launch-wide value with a multiplication and a shift, prepared on the host.
+Stmt multiply_to_divide(const Stmt& pipeline);
+
+// Keeps the `fixed_*` inputs, and all that depends on them, inside the kernel, for the runtime to make them constants.
+Stmt keep_structure_in_kernel(const Stmt& pipeline);
+
+// Names prelude calls by their width, pairs multiplies with adds, and gives each barrier a fence.
+Stmt spell_for_opencl(const Stmt& pipeline);
+
+// Sends the pipeline's failed checks to the runtime's one handler.
+Stmt route_refusals(const Stmt& pipeline);
+
+template <class Node>
+[[noreturn]] void fail(const std::string& what, const Node& where) {
+    std::ostringstream message;
+    message << "halops lowering: " << what << ": " << where;
+    throw std::runtime_error(message.str());
+}
+
+// The scalar that a vectorized, but uniform, argument stands for.
+inline Expr uniform(const Expr& value) {
+    if (value.type().is_scalar()) return value;
+    const auto* broadcast = value.as<Broadcast>();
+    if (broadcast == nullptr) fail("a value differs between the lanes of a vector", value);
+    return broadcast->value;
+}
+
+// A mutator that knows whether it is inside a kernel.
+class KernelMutator : public IRMutator {
+protected:
+    using IRMutator::visit;
+
+    Stmt visit(const For* loop) override {
+        if (!is_gpu(loop->for_type)) return IRMutator::visit(loop);
+        const ScopedValue<bool> inside(in_kernel_, true);
+        // The extent is the launch's geometry, which the host computes.
+        return For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy, loop->device_api,
+                         mutate(loop->body));
+    }
+
+    bool in_kernel() const { return in_kernel_; }
+
+private:
+    bool in_kernel_ = false;
+};
+
+}  // namespace halops::lowering

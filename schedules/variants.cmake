@@ -1,0 +1,11 @@
+# The variant list. It drives the build, the dispatch table, the tests and the benchmark rows.
+set(aligned aligned_input=true aligned_output=true)
+halops_add_variant(halops pack_weights general)
+halops_add_variant(halops depthwise general)
+halops_add_variant(halops depthwise k3s1_2x4 TILE kernel=3 stride=1 channels=4 columns=2 rows=4 ${aligned})
+halops_add_variant(halops depthwise k7s1_7x1 TILE kernel=7 stride=1 channels=4 columns=7 row_by_row=true ${aligned})
+halops_add_variant(halops conv general TILE channels=4 threads=8 pixel_threads=8)
+halops_add_variant(halops conv r TILE channels=8 columns=4 threads=8 pixel_threads=8 ${aligned})
+halops_add_variant(halops conv s TILE channels=4 columns=4 threads=8 pixel_threads=2 slices=8 ${aligned})
+halops_add_variant(halops conv l TILE channels=8 columns=8 threads=8 pixel_threads=16 local=true depth=16 ${aligned})
+halops_add_variant(halops conv ls TILE channels=8 columns=8 threads=8 pixel_threads=8 slices=2 local=true depth=8 ${aligned})

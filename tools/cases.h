@@ -1,0 +1,34 @@
+// The problems and options that a command was given.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "halops/halops.h"
+
+namespace halops::tools {
+
+struct Case {
+    std::string text;  // As typed, but for spacing and letter case.
+    Problem problem;
+};
+
+struct Request {
+    std::vector<std::string> words;  // Problems, quoted or not.
+    std::vector<std::string> files;
+    std::optional<size_t> device;
+    Options options;  // Its schedule may be "all".
+};
+
+// Reads every problem before any is run, so that a bad one is reported at once.
+std::vector<Case> read_cases(const Request& request);
+
+Context open_context(const Request& request);
+
+// The options for each row of a problem: one, or with `--schedule all` one per applicable schedule.
+std::vector<Options> rows_of(const Context& context, const Case& problem, const Options& options);
+
+std::string to_string(WeightStorage storage);
+
+}  // namespace halops::tools

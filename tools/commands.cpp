@@ -1,0 +1,118 @@
+#include "tools/commands.h"
+
+#include <iostream>
+
+#include "tools/failure.h"
+#include "tools/npy.h"
+#include "tools/trial.h"
+
+namespace halops::tools {
+namespace {
+
+std::vector<int64_t> file_shape(const TensorDesc& tensor) {
+    const Dims& s = tensor.shape;
+    return tensor.layout == Layout::nhwc ? std::vector{s.n, s.h, s.w, s.c} : std::vector{s.n, s.c, s.h, s.w};
+}
+
+// An empty `shape` says that the problem has no such array.
+HostArray read_option(const std::string& option, const std::string& path, DataType type, const std::vector<int64_t>& shape) {
+    if (shape.empty() && !path.empty()) throw BadInput(option + ": given, but the problem has no use for it");
+    if (!shape.empty() && path.empty()) throw BadInput(option + ": missing, and the problem needs it");
+    return shape.empty() ? HostArray() : read_npy(path, type, shape);
+}
+
+// A bias that is not given is zero.
+HostArray read_bias(const std::string& option, const std::string& path, DataType type, int64_t length) {
+    if (path.empty()) return {type, static_cast<size_t>(length)};
+    return read_option(option, path, type, length > 0 ? std::vector{length} : std::vector<int64_t>());
+}
+
+Sample read_sample(const Signature& arrays, const RunFiles& files) {
+    if (files.operands.size() != arrays.operands.size()) {
+        throw BadInput("--operand: " + std::to_string(files.operands.size()) + " given, but the post-ops need " +
+                       std::to_string(arrays.operands.size()));
+    }
+    const DataType type = arrays.input.type;
+    Sample sample;
+    sample.input = read_npy(files.input, type, file_shape(arrays.input));
+    sample.weights = read_option("--weights", files.weights, type, arrays.weight_shape);
+    sample.bias = read_bias("--bias", files.bias, type, arrays.bias_length);
+    for (size_t i = 0; i < files.operands.size(); ++i) {
+        sample.operands.push_back(read_npy(files.operands[i], type, file_shape(arrays.operands[i])));
+    }
+    return sample;
+}
+
+}  // namespace
+
+int devices_command() {
+    const std::vector<DeviceInfo> devices = require(list_devices());
+    for (size_t i = 0; i < devices.size(); ++i) {
+        const DeviceInfo& device = devices[i];
+        std::cout << i << ": " << device.name << (i == default_device(devices) ? " (default)" : "") << "\n   "
+                  << (device.is_gpu ? "GPU" : "not a GPU") << "; " << device.platform << ", driver " << device.driver << "\n   "
+                  << device.compute_units << " compute units; work groups up to " << device.max_work_group_size << "; "
+                  << device.local_memory_bytes / 1024 << " KiB of " << (device.dedicated_local_memory ? "dedicated" : "emulated")
+                  << " local memory; buffers up to " << (device.max_allocation_bytes >> 20) << " MiB\n";
+    }
+    return 0;
+}
+
+int check_command(const Request& request, uint32_t seed) {
+    const std::vector<Case> cases = read_cases(request);
+    const Context context = open_context(request);
+    for (const Case& problem : cases) rows_of(context, problem, request.options);
+
+    std::cout << "device: " << context.device().name << "\n";
+    int passed = 0;
+    int failed = 0;
+    for (const Case& problem : cases) {
+        Trial trial(context, problem.problem, random_sample(problem.problem, seed));
+        for (const Options& options : rows_of(context, problem, request.options)) {
+            std::string schedule = options.schedule;
+            Verdict verdict;
+            try {
+                const Operator layer = trial.create(options);
+                schedule = layer.selection().schedule;
+                verdict = trial.check(layer);
+            } catch (const std::runtime_error& error) {
+                verdict.failure = error.what();
+            }
+            ++(verdict.failure.empty() ? passed : failed);
+            std::cout << (verdict.failure.empty() ? "ok    " : "FAIL  ") << problem.text << "  [" << schedule << "]  ";
+            if (verdict.failure.empty()) std::cout << "error " << verdict.error;
+            std::cout << verdict.failure << std::endl;
+        }
+    }
+    std::cout << passed << " passed, " << failed << " failed\n";
+    return failed == 0 ? 0 : 1;
+}
+
+int explain_command(const Request& request, bool show_source) {
+    const std::vector<Case> cases = read_cases(request);
+    const Context context = open_context(request);
+    std::cout << "device: " << context.device().name << "\n";
+    for (const Case& problem : cases) {
+        const Selection selection = require(explain(context, problem.problem, request.options));
+        std::cout << "\nproblem: " << problem.text << "\nschedule: " << selection.schedule << "\nkernel: " << selection.kernel_name
+                  << "\nweights: " << to_string(selection.storage) << "\n  " << selection.storage_reason << "\nschedules:\n";
+        for (const Candidate& candidate : selection.candidates) std::cout << "  " << candidate.schedule << ": " << candidate.verdict << "\n";
+        if (show_source) {
+            const Sample sample = random_sample(problem.problem, 1);
+            std::cout << require(create_operator(context, context.queue(), problem.problem, sample.as_weights(), request.options)).kernel_source();
+        }
+    }
+    return 0;
+}
+
+int run_command(const Request& request, const RunFiles& files) {
+    const std::vector<Case> cases = read_cases(request);
+    if (cases.size() != 1) throw BadInput("run: " + std::to_string(cases.size()) + " problems given, but it takes one");
+    const Signature arrays = require(signature(cases[0].problem));
+    Sample sample = read_sample(arrays, files);
+    const Trial trial(open_context(request), cases[0].problem, std::move(sample));
+    write_npy(files.output, trial.run(trial.create(request.options)), file_shape(arrays.output));
+    return 0;
+}
+
+}  // namespace halops::tools

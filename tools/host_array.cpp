@@ -1,0 +1,111 @@
+#include "tools/host_array.h"
+
+#include <fp16.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <future>
+#include <numeric>
+#include <random>
+#include <thread>
+
+#include "tools/failure.h"
+
+namespace halops::tools {
+namespace {
+
+template <class T>
+T load(const std::vector<uint8_t>& bytes, size_t index) {
+    T value;
+    std::memcpy(&value, &bytes[index * sizeof(T)], sizeof(T));
+    return value;
+}
+
+template <class T>
+void store(std::vector<uint8_t>& bytes, size_t index, T value) {
+    std::memcpy(&bytes[index * sizeof(T)], &value, sizeof(T));
+}
+
+// Floats are uniform in [-magnitude, magnitude]; integers take any bits.
+HostArray random_array(DataType type, int64_t size, double magnitude, std::mt19937& seeds) {
+    constexpr int64_t kChunk = 1 << 16;
+    HostArray array(type, size);
+    const auto seed = seeds();
+    in_parallel((size + kChunk - 1) / kChunk, [&](int64_t begin, int64_t end) {
+        for (int64_t chunk = begin; chunk < end; ++chunk) {
+            std::mt19937 bits(seed + chunk);
+            for (int64_t i = chunk * kChunk; i < std::min(size, (chunk + 1) * kChunk); ++i) {
+                if (type == DataType::f32 || type == DataType::f16) {
+                    array.set(i, (static_cast<double>(bits()) * 0x1p-31 - 1) * magnitude);
+                } else {
+                    std::generate_n(&array.bytes[i * size_of(type)], size_of(type), std::ref(bits));
+                }
+            }
+        }
+    });
+    return array;
+}
+
+}  // namespace
+
+HostArray::HostArray(DataType type, const std::vector<double>& values) : HostArray(type, values.size()) {
+    for (size_t i = 0; i < values.size(); ++i) set(i, values[i]);
+}
+
+double HostArray::get(size_t index) const {
+    switch (type) {
+        case DataType::f32: return load<float>(bytes, index);
+        case DataType::f16: return fp16_ieee_to_fp32_value(load<uint16_t>(bytes, index));
+        default: throw std::logic_error("no arithmetic on " + to_string(type));
+    }
+}
+
+void HostArray::set(size_t index, double value) {
+    switch (type) {
+        case DataType::f32: return store(bytes, index, static_cast<float>(value));
+        case DataType::f16: return store(bytes, index, fp16_ieee_from_fp32_value(static_cast<float>(value)));
+        default: throw std::logic_error("no arithmetic on " + to_string(type));
+    }
+}
+
+std::vector<double> HostArray::values() const {
+    std::vector<double> all(size());
+    in_parallel(static_cast<int64_t>(all.size()), [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) all[i] = get(i);
+    });
+    return all;
+}
+
+Weights Sample::as_weights() const {
+    return {weights.bytes, bias.bytes.empty() ? Array() : Array(bias.bytes)};
+}
+
+Sample random_sample(const Problem& problem, uint32_t seed) {
+    const Signature arrays = require(signature(problem));
+    const DataType type = arrays.input.type;
+    std::mt19937 seeds(seed);
+    Sample sample;
+    sample.input = random_array(type, arrays.input.elements(), 1, seeds);
+    if (!arrays.weight_shape.empty()) {
+        // Sums spread over about -8 to 8 however long they are, so that every branch of an activation is taken.
+        const int64_t count = std::accumulate(arrays.weight_shape.begin(), arrays.weight_shape.end(), int64_t{1}, std::multiplies<>());
+        const double terms = static_cast<double>(count) / static_cast<double>(arrays.output.shape.c);
+        sample.weights = random_array(type, count, 9 / std::sqrt(terms), seeds);
+        sample.bias = random_array(type, arrays.bias_length, 1, seeds);
+    }
+    for (const TensorDesc& operand : arrays.operands) sample.operands.push_back(random_array(type, operand.elements(), 2, seeds));
+    return sample;
+}
+
+void in_parallel(int64_t count, const std::function<void(int64_t, int64_t)>& work) {
+    const int64_t parts = std::min<int64_t>(count, std::max(1U, std::thread::hardware_concurrency()));
+    std::vector<std::future<void>> tasks;
+    for (int64_t part = 0; part < parts; ++part) {
+        const auto policy = part == 0 ? std::launch::deferred : std::launch::async;
+        tasks.push_back(std::async(policy, work, count * part / parts, count * (part + 1) / parts));
+    }
+    for (auto& task : tasks) task.get();
+}
+
+}  // namespace halops::tools

@@ -1,0 +1,39 @@
+// A dense array in host memory, with elements of any type.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "halops/halops.h"
+
+namespace halops::tools {
+
+struct HostArray {
+    HostArray() = default;
+    HostArray(DataType type, size_t size) : type(type), bytes(size * size_of(type)) {}
+    HostArray(DataType type, const std::vector<double>& values);
+
+    size_t size() const { return bytes.size() / size_of(type); }
+    double get(size_t index) const;
+    void set(size_t index, double value);  // Rounds to nearest even.
+    std::vector<double> values() const;
+
+    DataType type = DataType::f32;
+    std::vector<uint8_t> bytes;
+};
+
+// Everything that a problem reads, dense and in the problem's layout and weight order.
+struct Sample {
+    HostArray input, weights, bias;
+    std::vector<HostArray> operands;
+
+    Weights as_weights() const;
+};
+
+Sample random_sample(const Problem& problem, uint32_t seed);
+
+// Calls `work(begin, end)` on every core, for ranges that together cover 0 to `count`.
+void in_parallel(int64_t count, const std::function<void(int64_t, int64_t)>& work);
+
+}  // namespace halops::tools

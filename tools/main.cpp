@@ -1,0 +1,79 @@
+// The `halops` command line. Exit status: 0 done, 1 wrong result or device failure, 2 bad input.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "bench/bench.h"
+#include "tools/commands.h"
+#include "tools/failure.h"
+
+namespace halops::tools {
+namespace {
+
+CLI::App* add_command(CLI::App& app, const std::string& name, const std::string& description, Request& request) {
+    CLI::App* command = app.add_subcommand(name, description);
+    command->add_option("problem", request.words, "Such as 'depthwise h=56 c=32 kernel=3 pad=same post=relu6'");
+    command->add_option("--file", request.files, "A file of problems, one a line")->allow_extra_args(false);
+    command->add_option("--device", request.device, "Its number in `halops devices`")->check(CLI::NonNegativeNumber);
+    command->add_option("--schedule", request.options.schedule, "Force a schedule; check and bench also take `all`")
+        ->transform(CLI::detail::to_lower);
+    command->add_flag("--specialize", request.options.specialize, "Compile each kernel for its exact shape");
+    const auto set_storage = [&request](const std::string& word) {
+        request.options.storage = word == "auto" ? WeightStorage::automatic : word == "buffer" ? WeightStorage::buffer : WeightStorage::texture;
+    };
+    command->add_option_function<std::string>("--storage", set_storage, "Where kernels read their weights")
+        ->transform(CLI::IsMember({"auto", "buffer", "texture"}, CLI::ignore_case));
+    return command;
+}
+
+int dispatch(int argc, char** argv) {
+    CLI::App app("GPU convolution operators: list devices; check, time, explain and run problems.", "halops");
+    app.require_subcommand(1);
+    Request request;
+    CLI::App* devices = app.add_subcommand("devices", "List the OpenCL devices");
+
+    uint32_t seed = 1;
+    CLI::App* check = add_command(app, "check", "Compare seeded random data with the CPU reference", request);
+    check->add_option("--seed", seed, "Of the random data")->capture_default_str();
+
+    bench::Settings settings;
+    CLI::App* bench = add_command(app, "bench", "Check, then time", request);
+    bench->add_option("--format", settings.format)->transform(CLI::IsMember({"table", "markdown", "csv", "json"}, CLI::ignore_case));
+    bench->add_option("--min-time", settings.seconds, "Seconds per timed run")->check(CLI::Range(0.0001, 60.0))->capture_default_str();
+
+    bool show_source = false;
+    CLI::App* explain = add_command(app, "explain", "Say which schedule is chosen, and why", request);
+    explain->add_flag("--source", show_source, "Also print the kernel");
+
+    RunFiles files;
+    CLI::App* run = add_command(app, "run", "Run one problem on NumPy files", request);
+    run->add_option("--input", files.input)->required();
+    run->add_option("--weights", files.weights, "In the order of weights=");
+    run->add_option("--bias", files.bias, "Zero if not given");
+    run->add_option("--operand", files.operands, "Once for each post-op that has one")->allow_extra_args(false);
+    run->add_option("--output", files.output)->required();
+
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : 2;
+    }
+    if (*devices) return devices_command();
+    if (*check) return check_command(request, seed);
+    if (*bench) return bench::bench_command(request, settings);
+    if (*explain) return explain_command(request, show_source);
+    return run_command(request, files);
+}
+
+}  // namespace
+}  // namespace halops::tools
+
+int main(int argc, char** argv) {
+    try {
+        const int status = halops::tools::dispatch(argc, argv);
+        if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+        return status;
+    } catch (const std::exception& error) {
+        std::cerr << "halops: " << error.what() << "\n";
+        return dynamic_cast<const halops::tools::BadInput*>(&error) != nullptr ? 2 : 1;
+    }
+}

@@ -1,0 +1,39 @@
+// The CPU reference: the formulas of docs/operators.md in double precision. It shares no code with the library.
+#pragma once
+
+#include <string>
+
+#include "tools/host_array.h"
+
+namespace halops::tools {
+
+struct Verdict {
+    double error = 0;     // The largest, as a share of the largest reference magnitude.
+    std::string failure;  // Empty if every element is within what is allowed.
+};
+
+class Reference {
+public:
+    Reference(const Problem& problem, const Sample& sample);
+
+    const Dims& shape() const { return output_.shape; }
+    // Dense, in the problem's layout.
+    const std::vector<double>& values() const { return values_; }
+
+    Verdict judge(const HostArray& output) const;
+
+private:
+    void convolve(const ConvolutionDesc& desc, int64_t groups, int64_t out_channels, const Sample& sample);
+    void apply_post_ops(const Sample& sample);
+    double operand(size_t step, size_t element) const;
+    bool is_within_carried_error(size_t element, double value) const;
+
+    TensorDesc output_;
+    std::vector<PostOp> chain_;
+    std::vector<std::pair<TensorDesc, std::vector<double>>> operands_;  // By step.
+    std::vector<double> sums_, values_;
+    double largest_sum_ = 0;
+    double largest_ = 0;
+};
+
+}  // namespace halops::tools

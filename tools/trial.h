@@ -1,0 +1,42 @@
+// One problem's sample on the device, ready to be run and judged with any number of schedules.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "tools/reference.h"
+
+namespace halops::tools {
+
+// Element offsets. Each buffer ends exactly where its tensor does, and its gaps hold NaN.
+struct Offsets {
+    size_t input = 0;
+    size_t output = 0;
+    std::array<size_t, kMaxOperands> operands = {};
+};
+
+class Trial {
+public:
+    Trial(Context context, Problem problem, Sample sample, const Offsets& offsets = {});
+
+    Operator create(const Options& options) const;
+    const RunArgs& arguments() const { return arguments_; }
+
+    // Fills the output with NaN, runs, and returns the output, dense. Throws if anything outside it was written.
+    HostArray run(const Operator& layer) const;
+    Verdict check(const Operator& layer);
+    const Reference& reference();
+
+private:
+    Tensor upload(const TensorDesc& desc, const HostArray& values, size_t offset);
+
+    Context context_;
+    Problem problem_;
+    Sample sample_;
+    Signature signature_;
+    std::vector<Buffer> buffers_;  // The output's is last.
+    RunArgs arguments_;
+    std::optional<Reference> reference_;
+};
+
+}  // namespace halops::tools

@@ -1,0 +1,32 @@
+// Writes a file so that it appears whole or not at all.
+#pragma once
+
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+
+#include "tools/failure.h"
+
+namespace halops::tools {
+
+inline void write_whole_file(const std::string& path, const std::function<void(std::ostream&)>& write) {
+    namespace fs = std::filesystem;
+    // A pipe or a device cannot be replaced, and a link should keep pointing at the file.
+    const bool replace = !fs::exists(path) || fs::is_regular_file(path);
+    const std::string target = replace ? fs::weakly_canonical(path).string() : path;
+    const std::string draft = replace ? target + "." + std::to_string(getpid()) + ".part" : path;
+    std::ofstream file(draft, std::ios::binary);
+    if (!file) throw BadInput(path + ": cannot write it: " + std::strerror(errno));
+    write(file);
+    file.close();
+    if (!file || (replace && std::rename(draft.c_str(), target.c_str()) != 0)) {
+        const std::string cause = std::strerror(errno);
+        if (replace) fs::remove(draft);
+        throw std::runtime_error(path + ": cannot write it: " + cause);
+    }
+}
+
+}  // namespace halops::tools
