@@ -20,6 +20,9 @@ add_subdirectory(runtime)
 if(HALOPS_BUILD_TOOLS)
     add_subdirectory(tools)
     add_subdirectory(bench)
-#EX
+    add_subdirectory(examples)
 endif()
-#REST
+if(HALOPS_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -22,7 +22,10 @@ Row describe(const Context& context, const Case& problem, const Options& options
     row.is_default = row.schedule == require(explain(context, problem.problem)).schedule;
 
     const Signature arrays = require(signature(problem.problem));
-    const double weights = arrays.weight_shape.empty() ? 0 : std::accumulate(arrays.weight_shape.begin(), arrays.weight_shape.end(), 1.0, std::multiplies<>());
+    const double weights =
+        arrays.weight_shape.empty()
+            ? 0
+            : std::accumulate(arrays.weight_shape.begin(), arrays.weight_shape.end(), 1.0, std::multiplies<>());
     const auto outputs = static_cast<double>(arrays.output.elements());
     double elements = static_cast<double>(arrays.input.elements() + arrays.bias_length) + outputs + weights;
     for (const TensorDesc& operand : arrays.operands) elements += static_cast<double>(operand.elements());
@@ -39,7 +42,9 @@ public:
     void add(const Case& problem, const Options& options, double seconds) {
         const size_t index = rows_.size();
         rows_.push_back(describe(context_, problem, options));
-        const auto time = [this, &problem, options, index](benchmark::State& state) { measure(state, problem, options, index); };
+        const auto time = [this, &problem, options, index](benchmark::State& state) {
+            measure(state, problem, options, index);
+        };
         // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
         benchmark::RegisterBenchmark((problem.text + "/" + rows_[index].schedule).c_str(), time)
             ->UseRealTime()
@@ -57,8 +62,10 @@ private:
         if (!layer_) return state.SkipWithError("failed");
         // Launches go back to back, and the clock stops when the last has finished.
         while (state.KeepRunningBatch(state.max_iterations)) {
-            for (benchmark::IterationCount i = 0; i < state.max_iterations; ++i) require(layer_->run(context_.queue(), trial_->arguments()));
-            if (clFinish(context_.queue()) != CL_SUCCESS) throw std::runtime_error(problem.text + ": the device failed");
+            for (benchmark::IterationCount i = 0; i < state.max_iterations; ++i)
+                require(layer_->run(context_.queue(), trial_->arguments()));
+            if (clFinish(context_.queue()) != CL_SUCCESS)
+                throw std::runtime_error(problem.text + ": the device failed");
         }
     }
 
@@ -66,7 +73,8 @@ private:
         prepared_row_ = index;
         layer_.reset();
         try {
-            if (&problem != prepared_problem_) trial_.emplace(context_, problem.problem, random_sample(problem.problem, 1));
+            if (&problem != prepared_problem_)
+                trial_.emplace(context_, problem.problem, random_sample(problem.problem, 1));
             prepared_problem_ = &problem;
             const Operator layer = trial_->create(options);
             const Verdict verdict = trial_->check(layer);
@@ -106,7 +114,8 @@ int bench_command(const Request& request, const Settings& settings) {
     const Context context = open_context(request);
     Session session(context);
     for (const Case& problem : cases) {
-        for (const Options& options : rows_of(context, problem, request.options)) session.add(problem, options, settings.seconds);
+        for (const Options& options : rows_of(context, problem, request.options))
+            session.add(problem, options, settings.seconds);
     }
     benchmark::RunSpecifiedBenchmarks(&session);
     print_table(std::cout, session.rows(), context.device().name, settings.format);

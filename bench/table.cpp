@@ -91,7 +91,8 @@ void print_columns(std::ostream& out, const Cells& cells) {
 
 }  // namespace
 
-void print_table(std::ostream& out, const std::vector<Row>& rows, const std::string& device, const std::string& format) {
+void print_table(std::ostream& out, const std::vector<Row>& rows, const std::string& device,
+                 const std::string& format) {
     Json records = Json::array();
     for (const Row& row : rows) {
         records.push_back(record(row));

@@ -31,5 +31,4 @@ Expr read_if(const Expr& condition, const ImageParam& buffer, const std::vector<
     return call("halops_read_if", buffer.type(), {condition, buffer(promised_inside(buffer, at))});
 }
 
-
 }  // namespace halops::generators

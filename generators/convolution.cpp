@@ -12,7 +12,8 @@ public:
     void generate() {
         const Tile tile = parameters_.tile();
         const Window window = window_.any();
-        auto& [lane, quad, pixel, group, term_lane, term_quad, term, element, patch, filter, sum, result, output] = stages_;
+        auto& [lane, quad, pixel, group, term_lane, term_quad, term, element, patch, filter, sum, result, output] =
+            stages_;
 
         // The terms of a sum run over the taps, and within a tap over the quads of the group's input channels.
         const Expr in_quads = (in_per_group_ + 3) / 4;
@@ -25,9 +26,9 @@ public:
         const Expr tap_x = tap - tap_y * window.x.size;
 
         const auto [x, y, n] = position(pixel);
-        patch(term_lane, term_quad, pixel, group) = padded(first_channel(group, in_per_group_, tile.aligned_input) + k,
-                                                           window.x(x, tap_x), window.y(y, tap_y), n,
-                                                           is_term && pixel < pixels());
+        patch(term_lane, term_quad, pixel, group) =
+            padded(first_channel(group, in_per_group_, tile.aligned_input) + k, window.x(x, tap_x), window.y(y, tap_y),
+                   n, is_term && pixel < pixels());
 
         // Both factors are zero past the last term: a zero weight alone would not cancel an Inf or a NaN.
         const Expr column = (group * out_quads + quad) * 4 + lane;
@@ -38,15 +39,16 @@ public:
         const int step = tile.depth / 4 * tile.slices;
         term = RDom(0, 4, 0, (term_quads + step - 1) / step * step, "term");
         sum(lane, quad, pixel, group) = 0.0F;
-        sum(lane, quad, pixel, group) += patch(term.x, term.y, pixel, group) * filter(lane, quad, term.x, term.y, group);
+        sum(lane, quad, pixel, group) +=
+            patch(term.x, term.y, pixel, group) * filter(lane, quad, term.x, term.y, group);
 
         const auto channel = [&](const Expr& of_lane, const Expr& of_quad, const Expr& of_group) {
             return first_channel(of_group, out_per_group_, tile.aligned_output) + of_quad * 4 + of_lane;
         };
         const Expr is_channel = tile.aligned_output ? quad < out_quads : quad * 4 + lane < out_per_group_;
         const Expr biased = sum(lane, quad, pixel, group) + widen(type(), read_if(quad < out_quads, bias_, {column}));
-        result(lane, quad, pixel, group) =
-            narrow(type(), post_ops_.apply(biased, {channel(lane, quad, group), x, y, n}, is_channel && pixel < pixels()));
+        result(lane, quad, pixel, group) = narrow(
+            type(), post_ops_.apply(biased, {channel(lane, quad, group), x, y, n}, is_channel && pixel < pixels()));
 
         // Each element of the product goes to its place in the output. Halide folds indices only if it sees
         // that extents are positive.

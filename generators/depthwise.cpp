@@ -19,7 +19,8 @@ public:
         tap = RDom(0, window.x.size, 0, window.y.size, "tap");
 
         source(c, x, y, n) = padded(c / multiplier, x, y, n, Halide::cast<bool>(true));
-        filter(c, x, y) = widen(type(), weights_(promised_inside(Halide::ImageParam(weights_), {c, y * window.x.size + x})));
+        filter(c, x, y) =
+            widen(type(), weights_(promised_inside(Halide::ImageParam(weights_), {c, y * window.x.size + x})));
 
         sum(c, x, y, n) = widen(type(), bias_(c));
         sum(c, x, y, n) += source(c, window.x(x, tap.x), window.y(y, tap.y), n) * filter(c, tap.x, tap.y);

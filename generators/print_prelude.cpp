@@ -13,7 +13,8 @@ int main(int argc, char** argv) {
     for (int kind = 0; kind <= static_cast<int>(PostOp::Kind::prelu_slope); ++kind) {
         cases.push_back(generators::formula(static_cast<PostOp::Kind>(kind), v, t, a, b));
     }
-    const std::string signature = "static inline float halops_post_op_1(float _v, float _t, int _kind, float _a, float _b)";
+    const std::string signature =
+        "static inline float halops_post_op_1(float _v, float _t, int _kind, float _a, float _b)";
     std::ofstream file(argv[2]);
     file << "R\"cl(" << std::ifstream(argv[1]).rdbuf() << lowering::print_cases(signature, cases) << ")cl\"\n";
     return file.flush() ? 0 : 1;

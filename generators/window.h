@@ -27,10 +27,15 @@ public:
 private:
     struct Axis {
         explicit Axis(const std::string& name)
-            : size("kernel_" + name), stride("stride_" + name), dilation("dilation_" + name), padding("padding_" + name) {}
+            : size("kernel_" + name),
+              stride("stride_" + name),
+              dilation("dilation_" + name),
+              padding("padding_" + name) {}
 
         WindowAxis any() const { return {size, stride, dilation, padding}; }
-        Expr is_fixed(int to_size, int to_stride) const { return size == to_size && stride == to_stride && dilation == 1; }
+        Expr is_fixed(int to_size, int to_stride) const {
+            return size == to_size && stride == to_stride && dilation == 1;
+        }
 
         Halide::GeneratorInput<int> size, stride, dilation, padding;
     };

@@ -7,15 +7,15 @@
 
 #include "halops/status.h"
 
-#define HALOPS_TRY(call)                            \
-    do {                                            \
-        ::halops::Status try_status = (call);       \
-        if (!try_status.ok()) return try_status;    \
+#define HALOPS_TRY(call)                         \
+    do {                                         \
+        ::halops::Status try_status = (call);    \
+        if (!try_status.ok()) return try_status; \
     } while (false)
 
 // Declares `name` as a reference to the call's value, or returns its failure.
-#define HALOPS_LET(name, call)                            \
-    auto name##_result = (call);                          \
+#define HALOPS_LET(name, call)                              \
+    auto name##_result = (call);                            \
     if (!name##_result.ok()) return name##_result.status(); \
     auto& name = *name##_result  // NOLINT(bugprone-macro-parentheses): a declaration
 

@@ -82,7 +82,10 @@ private:
                 .split(pixels, pixel_item, tile_pixel, tile_.columns, tail);
         }
         const std::array<V, 2> items = nhwc_ ? std::array{quad_item, pixel_item} : std::array{pixel_item, quad_item};
-        stage.reorder(lanes, tile_quad, tile_pixel, items[0], items[1]).unroll(tile_quad).unroll(tile_pixel).gpu_threads(items[0], items[1]);
+        stage.reorder(lanes, tile_quad, tile_pixel, items[0], items[1])
+            .unroll(tile_quad)
+            .unroll(tile_pixel)
+            .gpu_threads(items[0], items[1]);
         return items;
     }
 
@@ -106,7 +109,10 @@ private:
     }
 
     void span_operands(int quads, int pixels, int term_quads) {
-        patch.bound(term_lane, 0, 4).bound_extent(term_quad, term_quads).bound_extent(pixel, pixels).bound_extent(group, 1);
+        patch.bound(term_lane, 0, 4)
+            .bound_extent(term_quad, term_quads)
+            .bound_extent(pixel, pixels)
+            .bound_extent(group, 1);
         filter.bound(lane, 0, 4).bound(term_lane, 0, 4).bound_extent(term_quad, term_quads).bound_extent(quad, quads);
         filter.bound_extent(group, 1);
     }
@@ -137,14 +143,19 @@ private:
         span_operands(tile_quads(), tile_.columns, 1);
         patch.compute_at(partial, step_quad_).store_in(MemoryType::Register).unroll(pixel);
         spread_lanes(patch, term_lane, tile_.aligned_input);
-        filter.compute_at(partial, step_quad_).store_in(MemoryType::Register).vectorize(lane).unroll(quad).unroll(term_lane);
+        filter.compute_at(partial, step_quad_)
+            .store_in(MemoryType::Register)
+            .vectorize(lane)
+            .unroll(quad)
+            .unroll(term_lane);
     }
 
     void accumulate_from_local_memory(Func partial) {
         hold_across_block(partial, true);
         Stage accumulate = partial.update();
         const auto items = deal_tiles(accumulate, lane, quad, pixel, kExact);
-        std::vector<VarOrRVar> order = {lane, Var("tile_quad"), Var("tile_pixel"), term.x, step_quad_, items[0], items[1]};
+        std::vector<VarOrRVar> order = {lane,       Var("tile_quad"), Var("tile_pixel"), term.x,
+                                        step_quad_, items[0],         items[1]};
         if (tile_.slices > 1) order.emplace_back(slice_);
         order.insert(order.end(), {step_, group});
         accumulate.reorder(order).vectorize(lane).unroll(term.x).unroll(step_quad_).never_partition_all();
@@ -164,7 +175,10 @@ private:
         }
 
         const Var row("row");
-        filter.compute_at(partial, step_).store_in(MemoryType::GPUShared).vectorize(lane).fuse(term_lane, term_quad, row);
+        filter.compute_at(partial, step_)
+            .store_in(MemoryType::GPUShared)
+            .vectorize(lane)
+            .fuse(term_lane, term_quad, row);
         deal_flat(filter, quad, row);
     }
 

@@ -1,11 +1,46 @@
 # The variant list. It drives the build, the dispatch table, the tests and the benchmark rows.
+# include/halops/variant.h explains the keys. Each operator's `general` schedule takes every legal problem.
 set(aligned aligned_input=true aligned_output=true)
-halops_add_variant(halops pack_weights general)
-halops_add_variant(halops depthwise general)
-halops_add_variant(halops depthwise k3s1_2x4 TILE kernel=3 stride=1 channels=4 columns=2 rows=4 ${aligned})
-halops_add_variant(halops depthwise k7s1_7x1 TILE kernel=7 stride=1 channels=4 columns=7 row_by_row=true ${aligned})
-halops_add_variant(halops conv general TILE channels=4 threads=8 pixel_threads=8)
-halops_add_variant(halops conv r TILE channels=8 columns=4 threads=8 pixel_threads=8 ${aligned})
-halops_add_variant(halops conv s TILE channels=4 columns=4 threads=8 pixel_threads=2 slices=8 ${aligned})
-halops_add_variant(halops conv l TILE channels=8 columns=8 threads=8 pixel_threads=16 local=true depth=16 ${aligned})
-halops_add_variant(halops conv ls TILE channels=8 columns=8 threads=8 pixel_threads=8 slices=2 local=true depth=8 ${aligned})
+set(floats TYPES f32)
+
+halops_add_variant(halops pack_weights general ${floats})
+
+# Depthwise: <window>_<columns>x<rows>x<channels> of one work item's tile.
+function(depthwise schedule kernel stride columns rows channels)
+    halops_add_variant(halops depthwise ${schedule}
+        TILE kernel=${kernel} stride=${stride} columns=${columns} rows=${rows} channels=${channels} threads=128 ${ARGN})
+endfunction()
+
+depthwise(3x3_4x4x2        3 1   4 4 2  ${aligned} ${floats})
+depthwise(3x3_2x7x4        3 1   2 7 4  ${aligned} ${floats})
+depthwise(3x3_2x2x4        3 1   2 2 4  ${aligned} ${floats})
+depthwise(3x3_4x4x1        3 1   4 4 1  ${floats})
+depthwise(3x3s2_1x2x4      3 2   1 2 4  ${aligned} ${floats})
+depthwise(5x5_4x4x2        5 1   4 4 2  ${aligned} ${floats})
+depthwise(5x5_7x1x4        5 1   7 1 4  ${aligned} row_by_row=true ${floats})
+depthwise(5x5s2_2x2x2      5 2   2 2 2  ${aligned} ${floats})
+depthwise(7x7_7x4x1        7 1   7 4 1  ${floats})
+depthwise(7x7_14x1x2       7 1  14 1 2  ${aligned} row_by_row=true ${floats})
+depthwise(7x7_2x1x2        7 1   2 1 2  ${aligned} ${floats})
+depthwise(any_4x1x4        0 0   4 1 4  ${aligned} ${floats})
+depthwise(any_4x2x1        0 0   4 2 1  ${floats})
+halops_add_variant(halops depthwise general ${floats})
+
+# Direct convolution, for any window: local_<pixels>x<channels> of a work group's block, register_ of a work item's tile.
+function(conv schedule columns channels pixel_threads threads slices depth)
+    halops_add_variant(halops conv ${schedule} TILE columns=${columns} channels=${channels}
+        pixel_threads=${pixel_threads} threads=${threads} slices=${slices} depth=${depth} ${ARGN})
+endfunction()
+
+conv(local_64x128            8  8   8 16   1  8  local=true ${aligned} ${floats})
+conv(local_64x64             8  4   8 16   1 32  local=true ${aligned} ${floats})
+conv(local_64x48             4 12  16  4   1  8  local=true ${aligned} ${floats})
+conv(local_128x24            4 12  32  2   1 16  local=true ${aligned} ${floats})
+conv(local_128x16            4  4  32  4   1 16  local=true ${aligned} ${floats})
+conv(local_32x32_split4      4  4   8  8   4  8  local=true ${aligned} ${floats})
+conv(local_16x32_split8      4  4   4  8   8 16  local=true ${aligned} ${floats})
+conv(local_16x16_split16     4  4   4  4  16  8  local=true ${aligned} ${floats})
+conv(local_128x32_any_input  4  8  32  4   1 12  local=true aligned_output=true ${floats})
+conv(register_4x8            4  8   8  8   1  4  ${aligned} ${floats})
+conv(register_4x4_any        4  4   8  8   1  4  ${floats})
+conv(general                 1  4   8  8   1  4  ${floats})

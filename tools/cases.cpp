@@ -76,14 +76,16 @@ std::vector<Case> read_cases(const Request& request) {
             if (!tidy(line).empty()) add_case(cases, line, path + ":" + std::to_string(number) + ": ");
         }
     }
-    if (cases.empty()) throw BadInput("no problem given: pass one, such as 'depthwise h=56 c=32 kernel=3', or a --file that has some");
+    if (cases.empty())
+        throw BadInput("no problem given: pass one, such as 'depthwise h=56 c=32 kernel=3', or a --file that has some");
     return cases;
 }
 
 Context open_context(const Request& request) {
     const size_t devices = require(list_devices()).size();
     if (request.device.value_or(0) >= devices) {
-        throw BadInput("--device: " + std::to_string(*request.device) + " is not one of 0 to " + std::to_string(devices - 1));
+        throw BadInput("--device: " + std::to_string(*request.device) + " is not one of 0 to " +
+                       std::to_string(devices - 1));
     }
     ContextOptions options;
     options.device = request.device;
@@ -105,6 +107,8 @@ std::vector<Options> rows_of(const Context& context, const Case& problem, const 
     return rows;
 }
 
-std::string to_string(WeightStorage storage) { return storage == WeightStorage::texture ? "texture" : "buffer"; }
+std::string to_string(WeightStorage storage) {
+    return storage == WeightStorage::texture ? "texture" : "buffer";
+}
 
 }  // namespace halops::tools

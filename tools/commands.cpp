@@ -15,7 +15,8 @@ std::vector<int64_t> file_shape(const TensorDesc& tensor) {
 }
 
 // An empty `shape` says that the problem has no such array.
-HostArray read_option(const std::string& option, const std::string& path, DataType type, const std::vector<int64_t>& shape) {
+HostArray read_option(const std::string& option, const std::string& path, DataType type,
+                      const std::vector<int64_t>& shape) {
     if (shape.empty() && !path.empty()) throw BadInput(option + ": given, but the problem has no use for it");
     if (!shape.empty() && path.empty()) throw BadInput(option + ": missing, and the problem needs it");
     return shape.empty() ? HostArray() : read_npy(path, type, shape);
@@ -50,10 +51,11 @@ int devices_command() {
     for (size_t i = 0; i < devices.size(); ++i) {
         const DeviceInfo& device = devices[i];
         std::cout << i << ": " << device.name << (i == default_device(devices) ? " (default)" : "") << "\n   "
-                  << (device.is_gpu ? "GPU" : "not a GPU") << "; " << device.platform << ", driver " << device.driver << "\n   "
-                  << device.compute_units << " compute units; work groups up to " << device.max_work_group_size << "; "
-                  << device.local_memory_bytes / 1024 << " KiB of " << (device.dedicated_local_memory ? "dedicated" : "emulated")
-                  << " local memory; buffers up to " << (device.max_allocation_bytes >> 20) << " MiB\n";
+                  << (device.is_gpu ? "GPU" : "not a GPU") << "; " << device.platform << ", driver " << device.driver
+                  << "\n   " << device.compute_units << " compute units; work groups up to "
+                  << device.max_work_group_size << "; " << device.local_memory_bytes / 1024 << " KiB of "
+                  << (device.dedicated_local_memory ? "dedicated" : "emulated") << " local memory; buffers up to "
+                  << (device.max_allocation_bytes >> 20) << " MiB\n";
     }
     return 0;
 }
@@ -94,12 +96,16 @@ int explain_command(const Request& request, bool show_source) {
     std::cout << "device: " << context.device().name << "\n";
     for (const Case& problem : cases) {
         const Selection selection = require(explain(context, problem.problem, request.options));
-        std::cout << "\nproblem: " << problem.text << "\nschedule: " << selection.schedule << "\nkernel: " << selection.kernel_name
-                  << "\nweights: " << to_string(selection.storage) << "\n  " << selection.storage_reason << "\nschedules:\n";
-        for (const Candidate& candidate : selection.candidates) std::cout << "  " << candidate.schedule << ": " << candidate.verdict << "\n";
+        std::cout << "\nproblem: " << problem.text << "\nschedule: " << selection.schedule
+                  << "\nkernel: " << selection.kernel_name << "\nweights: " << to_string(selection.storage) << "\n  "
+                  << selection.storage_reason << "\nschedules:\n";
+        for (const Candidate& candidate : selection.candidates)
+            std::cout << "  " << candidate.schedule << ": " << candidate.verdict << "\n";
         if (show_source) {
             const Sample sample = random_sample(problem.problem, 1);
-            std::cout << require(create_operator(context, context.queue(), problem.problem, sample.as_weights(), request.options)).kernel_source();
+            std::cout << require(create_operator(context, context.queue(), problem.problem, sample.as_weights(),
+                                                 request.options))
+                             .kernel_source();
         }
     }
     return 0;

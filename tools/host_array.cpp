@@ -89,12 +89,14 @@ Sample random_sample(const Problem& problem, uint32_t seed) {
     sample.input = random_array(type, arrays.input.elements(), 1, seeds);
     if (!arrays.weight_shape.empty()) {
         // Sums spread over about -8 to 8 however long they are, so that every branch of an activation is taken.
-        const int64_t count = std::accumulate(arrays.weight_shape.begin(), arrays.weight_shape.end(), int64_t{1}, std::multiplies<>());
+        const int64_t count =
+            std::accumulate(arrays.weight_shape.begin(), arrays.weight_shape.end(), int64_t{1}, std::multiplies<>());
         const double terms = static_cast<double>(count) / static_cast<double>(arrays.output.shape.c);
         sample.weights = random_array(type, count, 9 / std::sqrt(terms), seeds);
         sample.bias = random_array(type, arrays.bias_length, 1, seeds);
     }
-    for (const TensorDesc& operand : arrays.operands) sample.operands.push_back(random_array(type, operand.elements(), 2, seeds));
+    for (const TensorDesc& operand : arrays.operands)
+        sample.operands.push_back(random_array(type, operand.elements(), 2, seeds));
     return sample;
 }
 

@@ -18,7 +18,9 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
         ->transform(CLI::detail::to_lower);
     command->add_flag("--specialize", request.options.specialize, "Compile each kernel for its exact shape");
     const auto set_storage = [&request](const std::string& word) {
-        request.options.storage = word == "auto" ? WeightStorage::automatic : word == "buffer" ? WeightStorage::buffer : WeightStorage::texture;
+        request.options.storage = word == "auto"     ? WeightStorage::automatic
+                                  : word == "buffer" ? WeightStorage::buffer
+                                                     : WeightStorage::texture;
     };
     command->add_option_function<std::string>("--storage", set_storage, "Where kernels read their weights")
         ->transform(CLI::IsMember({"auto", "buffer", "texture"}, CLI::ignore_case));
@@ -37,8 +39,11 @@ int dispatch(int argc, char** argv) {
 
     bench::Settings settings;
     CLI::App* bench = add_command(app, "bench", "Check, then time", request);
-    bench->add_option("--format", settings.format)->transform(CLI::IsMember({"table", "markdown", "csv", "json"}, CLI::ignore_case));
-    bench->add_option("--min-time", settings.seconds, "Seconds per timed run")->check(CLI::Range(0.0001, 60.0))->capture_default_str();
+    bench->add_option("--format", settings.format)
+        ->transform(CLI::IsMember({"table", "markdown", "csv", "json"}, CLI::ignore_case));
+    bench->add_option("--min-time", settings.seconds, "Seconds per timed run")
+        ->check(CLI::Range(0.0001, 60.0))
+        ->capture_default_str();
 
     bool show_source = false;
     CLI::App* explain = add_command(app, "explain", "Say which schedule is chosen, and why", request);

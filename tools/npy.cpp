@@ -54,10 +54,12 @@ HostArray read_npy(const std::string& path, DataType type, const std::vector<int
     const Header header = read_header(file, path);
     const std::vector<size_t> wanted(shape.begin(), shape.end());
     if (header.type != type_code(type)) {
-        throw BadInput(path + ": its type is '" + header.type + "', but the problem needs " + to_string(type) + " ('" + type_code(type) + "')");
+        throw BadInput(path + ": its type is '" + header.type + "', but the problem needs " + to_string(type) + " ('" +
+                       type_code(type) + "')");
     }
     if (header.shape != wanted) {
-        throw BadInput(path + ": its shape is " + shape_text(header.shape) + ", but the problem needs " + shape_text(wanted));
+        throw BadInput(path + ": its shape is " + shape_text(header.shape) + ", but the problem needs " +
+                       shape_text(wanted));
     }
     if (header.fortran_order) throw BadInput(path + ": it is in Fortran order; save numpy.ascontiguousarray of it");
 

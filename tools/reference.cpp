@@ -92,10 +92,14 @@ double largest_finite(const std::vector<double>& values, double limit = HUGE_VAL
 
 constexpr double kF32Tolerance = 1e-5;
 
-double tolerance(DataType type) { return type == DataType::f16 ? 1e-3 : kF32Tolerance; }
+double tolerance(DataType type) {
+    return type == DataType::f16 ? 1e-3 : kF32Tolerance;
+}
 
 // The least magnitude that rounds to infinity.
-double overflow(DataType type) { return type == DataType::f16 ? 65520 : 0x1.ffffffp127; }
+double overflow(DataType type) {
+    return type == DataType::f16 ? 65520 : 0x1.ffffffp127;
+}
 
 }  // namespace
 
@@ -111,12 +115,15 @@ Reference::Reference(const Problem& problem, const Sample& sample) {
 
 void Reference::convolve(const ConvolutionDesc& desc, int64_t groups, int64_t out_channels, const Sample& sample) {
     const Dims& in = desc.input.shape;
-    const Axis y = Axis{in.h, desc.kernel.h, desc.stride.h, desc.dilation.h, desc.padding.top}.resolved(desc, desc.padding.bottom);
-    const Axis x = Axis{in.w, desc.kernel.w, desc.stride.w, desc.dilation.w, desc.padding.left}.resolved(desc, desc.padding.right);
+    const Axis y =
+        Axis{in.h, desc.kernel.h, desc.stride.h, desc.dilation.h, desc.padding.top}.resolved(desc, desc.padding.bottom);
+    const Axis x =
+        Axis{in.w, desc.kernel.w, desc.stride.w, desc.dilation.w, desc.padding.left}.resolved(desc, desc.padding.right);
     const int64_t ins = in.c / groups;
     const int64_t outs = out_channels / groups;
     const std::vector<double> input = sample.input.values();
-    const std::vector<double> weights = by_tap(sample.weights, desc.weight_order, out_channels, ins, y.kernel * x.kernel);
+    const std::vector<double> weights =
+        by_tap(sample.weights, desc.weight_order, out_channels, ins, y.kernel * x.kernel);
     const std::vector<double> bias = desc.has_bias ? sample.bias.values() : std::vector<double>(out_channels);
     output_ = {desc.input.type, desc.input.layout, {in.n, y.output, x.output, out_channels}};
     chain_ = desc.post_ops;
@@ -134,11 +141,13 @@ void Reference::convolve(const ConvolutionDesc& desc, int64_t groups, int64_t ou
     };
     in_parallel(in.n * y.output * x.output, [&](int64_t begin, int64_t end) {
         for (int64_t pixel = begin; pixel < end; ++pixel) {
-            const auto [n, i, j] = std::array{pixel / x.output / y.output, pixel / x.output % y.output, pixel % x.output};
+            const auto [n, i, j] =
+                std::array{pixel / x.output / y.output, pixel / x.output % y.output, pixel % x.output};
             std::vector<double> sum = bias;
             for (int64_t p = 0; p < y.kernel; ++p) {
                 for (int64_t q = 0; q < x.kernel; ++q) {
-                    add_tap(sum, {n, i * y.stride - y.before + p * y.dilation, j * x.stride - x.before + q * x.dilation, 0},
+                    add_tap(sum,
+                            {n, i * y.stride - y.before + p * y.dilation, j * x.stride - x.before + q * x.dilation, 0},
                             &weights[(p * x.kernel + q) * ins * out_channels]);
                 }
             }
@@ -220,8 +229,9 @@ Verdict Reference::judge(const HostArray& output) const {
 
     const Dims at = position_of(output_, first_wrong);
     std::ostringstream text;
-    text << wrong << " of " << values_.size() << " values are wrong; the first, at n=" << at.n << " h=" << at.h << " w=" << at.w
-         << " c=" << at.c << ", is " << output.get(first_wrong) << " and should be " << values_[first_wrong];
+    text << wrong << " of " << values_.size() << " values are wrong; the first, at n=" << at.n << " h=" << at.h
+         << " w=" << at.w << " c=" << at.c << ", is " << output.get(first_wrong) << " and should be "
+         << values_[first_wrong];
     verdict.failure = text.str();
     return verdict;
 }

@@ -10,7 +10,9 @@ namespace {
 
 constexpr uint8_t kPoison = 0xff;  // NaN in every float type.
 
-size_t buffer_bytes(const TensorDesc& desc, size_t offset) { return offset * size_of(desc.type) + desc.bytes(); }
+size_t buffer_bytes(const TensorDesc& desc, size_t offset) {
+    return offset * size_of(desc.type) + desc.bytes();
+}
 
 // Calls `visit(dense byte, viewed byte, bytes)` for each run of elements along the fastest axis.
 template <class Visit>
@@ -25,7 +27,8 @@ void for_each_run(const TensorDesc& desc, size_t offset, Visit visit) {
     for (int64_t i = 0; i < extents[0]; ++i) {
         for (int64_t j = 0; j < extents[1]; ++j) {
             for (int64_t k = 0; k < extents[2]; ++k, dense += extents[3] * element) {
-                visit(dense, (offset + i * strides[0] + j * strides[1] + k * strides[2]) * element, extents[3] * element);
+                visit(dense, (offset + i * strides[0] + j * strides[1] + k * strides[2]) * element,
+                      extents[3] * element);
             }
         }
     }
@@ -34,7 +37,10 @@ void for_each_run(const TensorDesc& desc, size_t offset, Visit visit) {
 }  // namespace
 
 Trial::Trial(Context context, Problem problem, Sample sample, const Offsets& offsets)
-    : context_(std::move(context)), problem_(std::move(problem)), sample_(std::move(sample)), signature_(require(signature(problem_))) {
+    : context_(std::move(context)),
+      problem_(std::move(problem)),
+      sample_(std::move(sample)),
+      signature_(require(signature(problem_))) {
     arguments_.input = upload(signature_.input, sample_.input, offsets.input);
     for (size_t i = 0; i < signature_.operands.size(); ++i) {
         arguments_.operands.push_back(upload(signature_.operands[i], sample_.operands[i], offsets.operands[i]));
@@ -45,7 +51,9 @@ Trial::Trial(Context context, Problem problem, Sample sample, const Offsets& off
 
 Tensor Trial::upload(const TensorDesc& desc, const HostArray& values, size_t offset) {
     std::vector<uint8_t> bytes(buffer_bytes(desc, offset), kPoison);
-    for_each_run(desc, offset, [&](size_t dense, size_t viewed, size_t count) { std::memcpy(&bytes[viewed], &values.bytes[dense], count); });
+    for_each_run(desc, offset, [&](size_t dense, size_t viewed, size_t count) {
+        std::memcpy(&bytes[viewed], &values.bytes[dense], count);
+    });
     buffers_.push_back(require(Buffer::create(context_, bytes.size())));
     require(buffers_.back().upload(context_.queue(), bytes));
     return {buffers_.back().handle(), offset};

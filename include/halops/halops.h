@@ -5,3 +5,4 @@
 #include "halops/context.h"
 #include "halops/convolution.h"
 #include "halops/problem.h"
+#include "halops/variant.h"

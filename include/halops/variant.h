@@ -39,4 +39,7 @@ struct Variant {
     const halide_filter_metadata_t* (*metadata)() = nullptr;
 };
 
+/// The variants that this library was built with.
+HALOPS_API std::vector<Variant> builtin_variants();
+
 }  // namespace halops

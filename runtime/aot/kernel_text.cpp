@@ -23,15 +23,20 @@ std::vector<std::string> split_parameters(std::string_view list) {
     return parameters;
 }
 
+std::string name_of(const std::string& parameter) {
+    return parameter.substr(parameter.rfind(' ') + 1);
+}
+
 std::string without_restrict(std::string parameter) {
     const std::string_view word = "restrict ";
     const size_t at = parameter.find(word);
     return at == std::string::npos ? parameter : parameter.erase(at, word.size());
 }
 
-std::string constant(const std::string& parameter, uint64_t bits) {
+// `bits` is an expression of type uint.
+std::string define_scalar(const std::string& parameter, const std::string& bits) {
     const bool is_float = parameter.find(" float ") != std::string::npos;
-    return concat(parameter, " = ", is_float ? "as_float((uint)" : "(", bits, "ul);\n");
+    return concat(parameter, " = ", is_float ? "as_float(" : "as_int(", bits, ");\n");
 }
 
 }  // namespace
@@ -51,26 +56,37 @@ Result<KernelText> write_kernel(const Recording& recording, const KernelOptions&
     KernelText text;
     std::string signature;
     std::string first_lines;
+    size_t scalars = 0;
     for (size_t i = 0; i < recording.arguments.size(); ++i) {
-        const Recording::Argument& argument = recording.arguments[i];
+        const auto& [is_array, slot, bits] = recording.arguments[i];
         const std::string& parameter = parameters[i];
-        const std::string name = parameter.substr(parameter.rfind(' ') + 1);
-        if (argument.is_array ? !argument.slot : options.specialize || name.rfind("_fixed_", 0) == 0) {
-            first_lines += argument.is_array ? without_restrict(parameter) + " = 0;\n" : constant(parameter, argument.bits);
-            continue;
+        if (slot) {
+            const bool aliased = std::count(options.aliased.begin(), options.aliased.end(), slot) != 0;
+            signature += (aliased ? without_restrict(parameter) : parameter) + ",\n";
+            text.slots.push_back(*slot);
+            if (slot <= kLastOffsetSlot)
+                first_lines += concat(" ", name_of(parameter), " += offsets.s", static_cast<int>(*slot), ";\n");
+        } else if (is_array) {
+            first_lines += without_restrict(parameter) + " = 0;\n";
+        } else if (options.specialize || name_of(parameter).rfind("_fixed_", 0) == 0) {
+            first_lines += define_scalar(parameter, concat(bits, "u"));
+        } else {
+            text.scalars.resize(scalars / 16 + 1);
+            text.scalars.back().s[scalars % 16] = bits;
+            first_lines += define_scalar(parameter, concat("scalars_", scalars / 16, ".s", std::hex, scalars % 16));
+            ++scalars;
         }
-        text.arguments.push_back(argument);
-        const bool aliased = std::count(options.aliased.begin(), options.aliased.end(), argument.slot) != 0;
-        signature += (aliased ? without_restrict(parameter) : parameter) + ",\n";
-        if (argument.slot && takes_offset(*argument.slot)) {
-            signature += concat(" const int ", name, "_offset,\n");
-            first_lines += concat(" ", name, " += ", name, "_offset;\n");
-        }
+    }
+    signature += " const int4 offsets";
+    for (size_t i = 0; i < text.scalars.size(); ++i) signature += concat(",\n const uint16 scalars_", i);
+    if (recording.local_memory_bytes > 0) {
+        first_lines += concat(" __local int16 ", name_of(parameters.back()), "[",
+                              (recording.local_memory_bytes + 63) / 64, "];\n");
     }
 
     const auto [x, y, z] = recording.group_size;
     text.source = concat(source.substr(0, start), kPrelude, "__attribute__((reqd_work_group_size(", x, ", ", y, ", ", z,
-                         ")))\n__kernel void ", options.name, "(\n", signature, parameters.back(), closing, first_lines,
+                         ")))\n__kernel void ", options.name, "(\n", signature, closing, first_lines,
                          source.substr(end + closing.size()));
     return text;
 }

@@ -1,4 +1,5 @@
-// Turns a recording into the program that the driver compiles. Only the kernel's signature changes; its body is Halide's.
+// Turns a recording into the program that the driver compiles. Only the kernel's signature changes; its body is
+// Halide's.
 #pragma once
 
 #include "runtime/aot/recording.h"
@@ -7,17 +8,20 @@ namespace halops::detail {
 
 struct KernelOptions {
     std::string name;
-    bool specialize = false;    // Every scalar becomes a constant, not only the `fixed_*` ones.
+    bool specialize = false;         // Every scalar becomes a constant, not only the `fixed_*` ones.
     std::vector<Slot> aliased = {};  // Slots that may share elements, and so must not be `restrict`.
 };
 
+// The kernel's arguments are the slots' memory, their offsets as one vector, then the scalars in vectors of sixteen:
+// each argument adds to the time of every launch.
 struct KernelText {
     std::string source;
-    // The arguments that are left, in order. An array in a slot that `takes_offset` is followed by an int, its offset.
-    std::vector<Recording::Argument> arguments;
+    std::vector<Slot> slots;
+    std::vector<cl_uint16> scalars;
 };
 
-constexpr bool takes_offset(Slot slot) { return slot != Slot::weights && slot != Slot::bias; }
+// The slots up to here have offsets.
+constexpr Slot kLastOffsetSlot = Slot::operand_1;
 
 Result<KernelText> write_kernel(const Recording& recording, const KernelOptions& options);
 

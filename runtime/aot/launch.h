@@ -20,21 +20,20 @@ private:
 class Launch {
 public:
     // Fails as `unsupported` if the compiled kernel does not fit the device.
-    static Result<std::shared_ptr<Launch>> create(ContextState& context, const Variant& variant, const Bindings& bindings,
-                                                  const KernelOptions& options);
+    static Result<std::shared_ptr<Launch>> create(ContextState& context, const Variant& variant,
+                                                  const Bindings& bindings, const KernelOptions& options);
 
-    Status enqueue(cl_command_queue queue, const Tensors& tensors, const std::vector<cl_event>& wait_for, cl_event* done);
+    Status enqueue(cl_command_queue queue, const Tensors& tensors, const std::vector<cl_event>& wait_for,
+                   cl_event* done);
 
     const std::string& source() const { return program_->source; }
 
 private:
-    Status set_fixed_arguments(const std::vector<Recording::Argument>& arguments, size_t local_memory_bytes);
-
     std::shared_ptr<const Program> program_;
     std::array<size_t, 3> global_size_{};
     std::array<size_t, 3> group_size_{};
-    std::vector<std::pair<Slot, cl_uint>> slots_;  // Each slot's argument index.
-    std::mutex mutex_;                             // A kernel's arguments are shared until it is enqueued.
+    std::vector<Slot> slots_;
+    std::mutex mutex_;  // A kernel's arguments are shared until it is enqueued.
     Owned<cl_kernel> kernel_;
 };
 

@@ -2,6 +2,26 @@
 #define halops_multiply_add(a, b, c) ((a) * (b) + (c))
 #define halops_choose(condition, a, b) ((condition) ? (a) : (b))
 
+// `halops_read(16, _input)(condition, base, offset)` is the 16 bytes at `_input[base + offset]`, or zero.
+#define halops_read(bytes, array) halops_read_##bytes((const __global char*)(array), sizeof(*(array)), HALOPS_REST
+#define halops_write(bytes, array) halops_write_##bytes((__global char*)(array), sizeof(*(array)), HALOPS_REST
+#define HALOPS_REST(a, b, c) a, b, c)
+#define HALOPS_ACCESS(bytes, Words)                                                                                 \
+    static inline Words halops_read_##bytes(const __global char* array, int size, bool wanted, int base, int offset) { \
+        const __global char* at = array + (ptrdiff_t)base * size + (ptrdiff_t)offset * size;                        \
+        return wanted ? *(const __global Words*)at : (Words)0;                                                      \
+    }                                                                                                               \
+    static inline int halops_write_##bytes(__global char* array, int size, Words words, int base, int offset) {     \
+        *(__global Words*)(array + (ptrdiff_t)base * size + (ptrdiff_t)offset * size) = words;                      \
+        return 0;                                                                                                   \
+    }
+HALOPS_ACCESS(1, uchar)
+HALOPS_ACCESS(2, ushort)
+HALOPS_ACCESS(4, uint)
+HALOPS_ACCESS(8, uint2)
+HALOPS_ACCESS(16, uint4)
+HALOPS_ACCESS(32, uint8)
+
 static inline float halops_post_op_1(float _v, float _t, int _kind, float _a, float _b);
 static inline float halops_from_half_1(ushort bits) { return vload_half(0, (const __private half*)&bits); }
 static inline ushort halops_to_half_1(float value) {

@@ -68,7 +68,8 @@ Result<Recording> record(const Variant& variant, const Bindings& bindings) {
             fill(scalars.emplace_back(), scalar->second, wanted.type);
             arguments.push_back(&scalars.back());
         } else {
-            return unsupported("schedule ", variant.schedule, ": its argument ", wanted.name, " is unknown to this library");
+            return unsupported("schedule ", variant.schedule, ": its argument ", wanted.name,
+                               " is unknown to this library");
         }
     }
 
@@ -99,9 +100,11 @@ HALOPS_API int halops_aot_run(Recorder* recorder, void* /*state*/, const char* k
         argument.is_array = is_array[i] != 0;
         if (argument.is_array) {
             argument.slot = static_cast<const ArrayArgument*>(values[i])->slot;
-        } else {
-            argument.bytes = sizes[i];
+        } else if (sizes[i] <= sizeof argument.bits) {
             std::memcpy(&argument.bits, values[i], sizes[i]);
+        } else {
+            recorder->refusal = "a scalar is wider than 32 bits";
+            return halide_error_code_generic_error;
         }
     }
     ++recorder->launches;
@@ -117,7 +120,9 @@ HALOPS_API int halops_aot_copy_to_device(Recorder* /*recorder*/, halide_buffer_t
     return 0;
 }
 
-HALOPS_API const void* halops_aot_device_interface() { return nullptr; }
+HALOPS_API const void* halops_aot_device_interface() {
+    return nullptr;
+}
 
 HALOPS_API void halops_aot_finalize_kernels(Recorder* /*recorder*/, void* /*state*/) {}
 

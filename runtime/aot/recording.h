@@ -35,8 +35,7 @@ struct Recording {
     struct Argument {
         bool is_array = false;
         std::optional<Slot> slot;
-        uint64_t bits = 0;  // A scalar's value, and its size.
-        size_t bytes = 0;
+        uint32_t bits = 0;  // A scalar's value.
     };
 
     std::string source;

@@ -10,7 +10,8 @@ using namespace detail;
 namespace {
 
 Status check_transfer(const char* step, const void* data, size_t bytes, size_t capacity) {
-    if (bytes == 0 || bytes > capacity) return invalid(step, ": ", bytes, " bytes is not between 1 and the buffer's ", capacity);
+    if (bytes == 0 || bytes > capacity)
+        return invalid(step, ": ", bytes, " bytes is not between 1 and the buffer's ", capacity);
     if (data == nullptr) return invalid(step, ": the host pointer is null");
     return {};
 }

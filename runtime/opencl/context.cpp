@@ -7,6 +7,10 @@ namespace halops {
 
 using namespace detail;
 
+std::vector<Variant> builtin_variants() {
+    return halops_builtin_variants();
+}
+
 Result<Context> Context::create(const ContextOptions& options) {
     HALOPS_LET(devices, list_devices());
     const size_t index = options.device.value_or(default_device(devices));
@@ -27,14 +31,20 @@ Result<Context> Context::adopt(cl_context context, cl_device_id device, const Co
     state->context = own(context);
     state->queue = queue;
     state->device = info;
-    state->variants = halops_builtin_variants();
+    state->variants = builtin_variants();
     return Context(state);
 }
 
-const DeviceInfo& Context::device() const { return state_->device; }
+const DeviceInfo& Context::device() const {
+    return state_->device;
+}
 
-cl_context Context::handle() const { return state_->context.get(); }
+cl_context Context::handle() const {
+    return state_->context.get();
+}
 
-cl_command_queue Context::queue() const { return state_->queue.get(); }
+cl_command_queue Context::queue() const {
+    return state_->queue.get();
+}
 
 }  // namespace halops

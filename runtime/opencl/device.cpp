@@ -82,7 +82,8 @@ Result<std::vector<DeviceInfo>> list_devices() {
 }
 
 size_t default_device(const std::vector<DeviceInfo>& devices) {
-    const auto gpu = std::find_if(devices.begin(), devices.end(), [](const DeviceInfo& device) { return device.is_gpu; });
+    const auto gpu =
+        std::find_if(devices.begin(), devices.end(), [](const DeviceInfo& device) { return device.is_gpu; });
     return gpu == devices.end() ? 0 : gpu - devices.begin();
 }
 

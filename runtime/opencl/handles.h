@@ -14,12 +14,24 @@ template <class Handle>
 using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
 // Each takes over one reference to a handle that is not null.
-inline Owned<cl_context> own(cl_context handle) { return {handle, clReleaseContext}; }
-inline Owned<cl_command_queue> own(cl_command_queue handle) { return {handle, clReleaseCommandQueue}; }
-inline Owned<cl_mem> own(cl_mem handle) { return {handle, clReleaseMemObject}; }
-inline Owned<cl_program> own(cl_program handle) { return {handle, clReleaseProgram}; }
-inline Owned<cl_kernel> own(cl_kernel handle) { return {handle, clReleaseKernel}; }
-inline Owned<cl_event> own(cl_event handle) { return {handle, clReleaseEvent}; }
+inline Owned<cl_context> own(cl_context handle) {
+    return {handle, clReleaseContext};
+}
+inline Owned<cl_command_queue> own(cl_command_queue handle) {
+    return {handle, clReleaseCommandQueue};
+}
+inline Owned<cl_mem> own(cl_mem handle) {
+    return {handle, clReleaseMemObject};
+}
+inline Owned<cl_program> own(cl_program handle) {
+    return {handle, clReleaseProgram};
+}
+inline Owned<cl_kernel> own(cl_kernel handle) {
+    return {handle, clReleaseKernel};
+}
+inline Owned<cl_event> own(cl_event handle) {
+    return {handle, clReleaseEvent};
+}
 
 Status check(cl_int code, const char* call);
 
@@ -40,7 +52,8 @@ auto make(const char* name, Function function, Arguments... arguments)
 // Reads a property of fixed size through one of the clGet...Info functions.
 template <class Function, class Handle, class Value>
 cl_int query(Function function, Handle handle, cl_uint property, Value& value) {
-    return function(handle, property, sizeof(Value), &value, nullptr);  // NOLINT(bugprone-sizeof-expression): handles are pointers
+    return function(handle, property, sizeof(Value), &value,
+                    nullptr);  // NOLINT(bugprone-sizeof-expression): handles are pointers
 }
 
 // Reads a text property. `get` takes the last three arguments of such a function.

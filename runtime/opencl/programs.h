@@ -17,7 +17,8 @@ struct Program {
 class Programs {
 public:
     // A `lasting` program stays for the context's life; any other goes with its last operator.
-    Result<std::shared_ptr<const Program>> get(cl_context context, const DeviceInfo& device, std::string source, bool lasting);
+    Result<std::shared_ptr<const Program>> get(cl_context context, const DeviceInfo& device, std::string source,
+                                               bool lasting);
 
 private:
     std::mutex mutex_;

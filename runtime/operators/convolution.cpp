@@ -35,7 +35,8 @@ Status resolve_axis(const ConvolutionDesc& desc, bool rows, Job& job) {
     }
     const int64_t slack = input + before + after - span;
     if (slack < 0) {
-        return invalid("kernel", name, ": its span, ", span, ", is larger than the padded input, ", input + before + after);
+        return invalid("kernel", name, ": its span, ", span, ", is larger than the padded input, ",
+                       input + before + after);
     }
     job.output.shape.*axis = (desc.rounding == Rounding::ceil ? divide_up(slack, stride) : slack / stride) + 1;
     job.filter.padding.*side = before;
@@ -54,7 +55,8 @@ Result<Job> complete(const ConvolutionDesc& desc, Job job) {
     filter.order = desc.weight_order;
     filter.has_bias = desc.has_bias;
     job.input = desc.input;
-    job.output = {desc.input.type, desc.input.layout, {desc.input.shape.n, 0, 0, filter.out_channels()}, desc.output_view};
+    job.output = {
+        desc.input.type, desc.input.layout, {desc.input.shape.n, 0, 0, filter.out_channels()}, desc.output_view};
     job.post_ops = desc.post_ops;
 
     HALOPS_TRY(resolve_axis(desc, true, job));
@@ -76,7 +78,8 @@ Result<Job> make_job(const DepthwiseConv2dDesc& desc) {
     start.filter.multiplier = desc.multiplier;
     start.filter.out_per_group = desc.input.shape.c * desc.multiplier;
     HALOPS_LET(job, complete(desc, start));
-    job.may_run_in_place = job.filter.taps() == 1 && desc.stride.h == 1 && desc.stride.w == 1 && job.output.shape == job.input.shape;
+    job.may_run_in_place =
+        job.filter.taps() == 1 && desc.stride.h == 1 && desc.stride.w == 1 && job.output.shape == job.input.shape;
     return job;
 }
 
@@ -85,7 +88,8 @@ Result<Job> make_job(const Conv2dDesc& desc) {
     HALOPS_TRY(check_range("out channels", desc.out_channels, 1, kByteLimit));
     HALOPS_TRY(check_range("groups", desc.groups, 1, kByteLimit));
     if (desc.input.shape.c % desc.groups != 0 || desc.out_channels % desc.groups != 0) {
-        return invalid("groups: ", desc.groups, " must divide both c, ", desc.input.shape.c, ", and out, ", desc.out_channels);
+        return invalid("groups: ", desc.groups, " must divide both c, ", desc.input.shape.c, ", and out, ",
+                       desc.out_channels);
     }
     Job start;
     start.family = Family::conv;

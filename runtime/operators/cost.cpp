@@ -1,10 +1,91 @@
-// The cost rule.
+// The cost rule. A launch is bound by the instructions that its busiest compute unit issues, by the latency of one work
+// item's chain of steps, or by memory; the estimate is a soft maximum of the three, in cycles. The weights were fitted
+// to timings of a hundred tiles on the layers in bench/problems, on an H100. Only their ratios matter on other devices.
+#include <algorithm>
+#include <cmath>
+
 #include "runtime/operators/selection.h"
+#include "runtime/operators/tensors.h"
 
 namespace halops::detail {
+namespace {
 
-double estimate_cost(const Job& /*job*/, const Tile& tile, const DeviceInfo& /*device*/) {
-    return 1.0 / (tile.channels * tile.columns * tile.rows);
+constexpr double kWarp = 32;       // Work items that share an instruction.
+constexpr double kSchedulers = 4;  // Warps that a compute unit issues at once.
+
+double soft_maximum(double a, double b, double c) {
+    return std::cbrt(a * a * a + b * b * b + c * c * c);
+}
+
+double tiles(int64_t extent, int64_t tile) {
+    return static_cast<double>(divide_up(extent, tile));
+}
+
+double bytes_per_unit(const Job& job, const DeviceInfo& device) {
+    return static_cast<double>((job.input.elements() + job.output.elements()) * size_of(job.input.type)) /
+           device.compute_units;
+}
+
+double depthwise_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
+    const Dims& out = job.output.shape;
+    const auto taps = static_cast<double>(job.filter.taps());
+    const double outputs = tile.columns * tile.rows;
+    const int patch_rows = tile.row_by_row ? tile.kernel * tile.rows : (tile.rows - 1) * tile.stride + tile.kernel;
+    const double reads =
+        tile.kernel == 0 ? outputs * taps : ((tile.columns - 1) * tile.stride + tile.kernel) * patch_rows;
+    const double rounds = tile.kernel == 0 ? taps : tile.row_by_row ? tile.kernel : 1;
+
+    const auto vector_bytes = static_cast<double>(tile.channels * size_of(job.input.type));
+    const double per_access = 1.6 * (tile.aligned_input ? 1 : tile.channels) + 0.37 * vector_bytes;
+    const double instructions = tile.channels * outputs * (taps + 2.5) + (reads + taps + outputs) * per_access + 110 +
+                                (tile.kernel == 0 ? 6 * taps + 3 * reads : 0);
+
+    const double items = tiles(out.w, tile.columns) * tiles(out.h, tile.rows) * tiles(out.n * out.c, tile.channels);
+    const double turns = std::ceil(items / (kWarp * kSchedulers * device.compute_units));
+    return soft_maximum(turns * instructions, 2.2 * instructions + 110 * rounds, 0.055 * bytes_per_unit(job, device));
+}
+
+// Mali has no local memory of its own, and Adreno's is slower than its texture cache.
+bool local_memory_pays(const DeviceInfo& device) {
+    return device.dedicated_local_memory && device.name.find("Adreno") == std::string::npos;
+}
+
+double convolution_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
+    const Filter& filter = job.filter;
+    const double channels = tile.channels;
+    const double pixels = tile.columns;
+    const double quads = tile.depth / 4.0;
+    const double sums = channels * pixels;
+
+    // One work item's step, and its whole work.
+    const double input_reads = pixels * (tile.aligned_input ? 1 : 4);
+    const double global_reads =
+        quads * (tile.local ? channels / tile.pixel_threads + input_reads / tile.threads : channels + input_reads);
+    const double read_cost = tile.local ? 22 * global_reads + 8.8 * quads * (channels + pixels) : 24 * global_reads;
+    const double steps = tiles(filter.taps() * round_up(filter.in_per_group, 4), int64_t{tile.depth} * tile.slices);
+    const double stores = sums / (tile.aligned_output ? 4 : 1) / tile.slices;
+    const double instructions =
+        steps * (sums * tile.depth + read_cost + 10) + 70 * stores + (tile.slices > 1 ? 6.7 * sums : 0) + 210;
+
+    // The groups of the busiest compute unit, and how many of them its registers hold at once.
+    const Dims& out = job.output.shape;
+    const double all_groups = tiles(filter.out_per_group, int64_t{tile.channels} * tile.threads) *
+                              tiles(out.n * out.h * out.w, int64_t{tile.columns} * tile.pixel_threads) *
+                              static_cast<double>(filter.groups);
+    const double groups = std::ceil(all_groups / device.compute_units);
+    const double warps = std::ceil(tile.threads * tile.pixel_threads * tile.slices / kWarp);
+    const double resident = std::max(1.0, std::floor(2048 / (warps * (49 + 1.5 * sums + 4 * global_reads))));
+
+    const double cost = soft_maximum(std::ceil(groups * warps / kSchedulers) * instructions,
+                                     std::ceil(groups / resident) * (0.55 * instructions + 430 * steps + 2900),
+                                     0.14 * bytes_per_unit(job, device));
+    return tile.local && !local_memory_pays(device) ? 4 * cost : cost;
+}
+
+}  // namespace
+
+double estimate_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
+    return job.family == Family::conv ? convolution_cost(job, tile, device) : depthwise_cost(job, tile, device);
 }
 
 }  // namespace halops::detail

@@ -24,7 +24,9 @@ Result<Job> make_job(const Problem& problem) {
     return std::visit([](const auto& desc) { return make_job(desc); }, problem);
 }
 
-const char* generator_of(Family family) { return family == Family::depthwise ? "depthwise" : "conv"; }
+const char* generator_of(Family family) {
+    return family == Family::depthwise ? "depthwise" : "conv";
+}
 
 std::string kernel_name(const Job& job) {
     std::string name = concat(generator_of(job.family), "_", job.filter.kernel.h, "x", job.filter.kernel.w);
@@ -32,21 +34,24 @@ std::string kernel_name(const Job& job) {
     return name;
 }
 
-int lanes_of(Family family, const Tile& tile) { return family == Family::conv ? 4 : tile.channels; }
+int lanes_of(Family family, const Tile& tile) {
+    return family == Family::conv ? 4 : tile.channels;
+}
 
 Bindings bind(const Job& job, const Variant& variant) {
     Bindings bindings;
     bindings.arrays["input"] = {Slot::input, axes(job.input)};
     bindings.arrays["output"] = {Slot::output, axes(job.output)};
-    bind_post_ops(job.post_ops, job.output, variant.tile.aligned_output ? lanes_of(job.family, variant.tile) : 1, bindings);
+    bind_post_ops(job.post_ops, job.output, variant.tile.aligned_output ? lanes_of(job.family, variant.tile) : 1,
+                  bindings);
     bind_filter(job.filter, bindings);
 
     const Filter& filter = job.filter;
     const std::initializer_list<std::pair<const char*, int64_t>> sizes = {
-        {"multiplier", filter.multiplier},       {"groups", filter.groups},
-        {"in_per_group", filter.in_per_group},   {"out_per_group", filter.out_per_group},
-        {"output_width", job.output.shape.w},    {"output_height", job.output.shape.h},
-        {"batch", job.output.shape.n},           {"fixed_one_tap", filter.taps() == 1 ? 1 : 0}};
+        {"multiplier", filter.multiplier},     {"groups", filter.groups},
+        {"in_per_group", filter.in_per_group}, {"out_per_group", filter.out_per_group},
+        {"output_width", job.output.shape.w},  {"output_height", job.output.shape.h},
+        {"batch", job.output.shape.n},         {"fixed_one_tap", filter.taps() == 1 ? 1 : 0}};
     for (const auto& [name, value] : sizes) bindings.scalars[name] = static_cast<double>(value);
     return bindings;
 }

@@ -39,7 +39,8 @@ int64_t last_element(const Placement& tensor) {
 
 }  // namespace
 
-Result<Placement> place(std::string_view role, const TensorDesc& desc, const Tensor& tensor, cl_context context, Access access) {
+Result<Placement> place(std::string_view role, const TensorDesc& desc, const Tensor& tensor, cl_context context,
+                        Access access) {
     if (tensor.memory == nullptr) return invalid(role, ": its cl_mem is null");
     cl_context owner = nullptr;
     cl_mem parent = nullptr;
@@ -65,7 +66,8 @@ Result<Placement> place(std::string_view role, const TensorDesc& desc, const Ten
     const size_t element = size_of(desc.type);
     const size_t bytes = desc.bytes();
     if (bytes > capacity || tensor.offset > (capacity - bytes) / element) {
-        return invalid(role, ": ", bytes, " bytes at element offset ", tensor.offset, " do not fit its buffer of ", capacity, " bytes");
+        return invalid(role, ": ", bytes, " bytes at element offset ", tensor.offset, " do not fit its buffer of ",
+                       capacity, " bytes");
     }
     const auto start = static_cast<int64_t>(tensor.offset * element);
     if (const int64_t end = start + static_cast<int64_t>(bytes); end >= kByteLimit) {
@@ -75,19 +77,23 @@ Result<Placement> place(std::string_view role, const TensorDesc& desc, const Ten
         return invalid(role, ": element offset ", tensor.offset, " is not a multiple of ", desc.view.alignment_bytes,
                        " bytes, as its view promised; set alignment_bytes to 1 to allow any offset");
     }
-    return Placement{&desc, parent != nullptr ? parent : tensor.memory, static_cast<int64_t>(origin / element + tensor.offset)};
+    return Placement{&desc, parent != nullptr ? parent : tensor.memory,
+                     static_cast<int64_t>(origin / element + tensor.offset)};
 }
 
 bool are_identical(const Placement& a, const Placement& b) {
-    if (a.allocation != b.allocation || a.first_element != b.first_element || a.desc->shape != b.desc->shape) return false;
+    if (a.allocation != b.allocation || a.first_element != b.first_element || a.desc->shape != b.desc->shape)
+        return false;
     const std::vector<Axis> ours = axes(*a.desc);
     const std::vector<Axis> theirs = axes(*b.desc);
-    return std::equal(ours.begin(), ours.end(), theirs.begin(), [](const Axis& x, const Axis& y) { return x.stride == y.stride; });
+    return std::equal(ours.begin(), ours.end(), theirs.begin(),
+                      [](const Axis& x, const Axis& y) { return x.stride == y.stride; });
 }
 
 // Walking `b` backwards from its last element makes every stride count the same way.
 bool share_an_element(const Placement& a, const Placement& b) {
-    if (a.allocation != b.allocation || last_element(a) < b.first_element || last_element(b) < a.first_element) return false;
+    if (a.allocation != b.allocation || last_element(a) < b.first_element || last_element(b) < a.first_element)
+        return false;
     std::map<int64_t, int64_t, std::greater<>> steps;
     for (const TensorDesc* desc : {a.desc, b.desc}) {
         for (const Axis& axis : axes(*desc)) {

@@ -16,7 +16,8 @@ struct Placement {
 
 enum class Access { read, write };
 
-Result<Placement> place(std::string_view role, const TensorDesc& desc, const Tensor& tensor, cl_context context, Access access);
+Result<Placement> place(std::string_view role, const TensorDesc& desc, const Tensor& tensor, cl_context context,
+                        Access access);
 
 // For tensors of one element size.
 bool are_identical(const Placement& a, const Placement& b);

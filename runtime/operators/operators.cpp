@@ -33,28 +33,47 @@ std::vector<int64_t> weight_shape(const Filter& filter) {
 
 }  // namespace
 
-Status Operator::run(cl_command_queue queue, const RunArgs& args) const { return plan_->run(queue, args); }
+Status Operator::run(cl_command_queue queue, const RunArgs& args) const {
+    return plan_->run(queue, args);
+}
 
-Status Operator::set_weights(cl_command_queue queue, const Weights& weights) { return plan_->set_weights(queue, weights); }
+Status Operator::set_weights(cl_command_queue queue, const Weights& weights) {
+    return plan_->set_weights(queue, weights);
+}
 
-const TensorDesc& Operator::output() const { return plan_->job().output; }
+const TensorDesc& Operator::output() const {
+    return plan_->job().output;
+}
 
-const Selection& Operator::selection() const { return plan_->selection(); }
+const Selection& Operator::selection() const {
+    return plan_->selection();
+}
 
-const std::string& Operator::kernel_source() const { return plan_->source(); }
+const std::string& Operator::kernel_source() const {
+    return plan_->source();
+}
 
-Status DepthwiseConv2d::validate(const DepthwiseConv2dDesc& desc) { return make_job(desc).status(); }
+Status DepthwiseConv2d::validate(const DepthwiseConv2dDesc& desc) {
+    return make_job(desc).status();
+}
 
-Result<TensorDesc> DepthwiseConv2d::output_desc(const DepthwiseConv2dDesc& desc) { return output_of(desc); }
+Result<TensorDesc> DepthwiseConv2d::output_desc(const DepthwiseConv2dDesc& desc) {
+    return output_of(desc);
+}
 
 Result<DepthwiseConv2d> DepthwiseConv2d::create(const Context& context, cl_command_queue queue,
-                                                const DepthwiseConv2dDesc& desc, const Weights& weights, const Options& options) {
+                                                const DepthwiseConv2dDesc& desc, const Weights& weights,
+                                                const Options& options) {
     return create_as<DepthwiseConv2d>(context, queue, desc, weights, options);
 }
 
-Status Conv2d::validate(const Conv2dDesc& desc) { return make_job(desc).status(); }
+Status Conv2d::validate(const Conv2dDesc& desc) {
+    return make_job(desc).status();
+}
 
-Result<TensorDesc> Conv2d::output_desc(const Conv2dDesc& desc) { return output_of(desc); }
+Result<TensorDesc> Conv2d::output_desc(const Conv2dDesc& desc) {
+    return output_of(desc);
+}
 
 Result<Conv2d> Conv2d::create(const Context& context, cl_command_queue queue, const Conv2dDesc& desc,
                               const Weights& weights, const Options& options) {

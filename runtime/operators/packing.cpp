@@ -6,7 +6,9 @@
 namespace halops::detail {
 namespace {
 
-bool is_empty(const Array& array) { return array.host == nullptr && array.device.memory == nullptr; }
+bool is_empty(const Array& array) {
+    return array.host == nullptr && array.device.memory == nullptr;
+}
 
 // A bias packs as the weights of a 1x1 filter with one input channel.
 Filter bias_filter(Filter filter) {
@@ -15,12 +17,14 @@ Filter bias_filter(Filter filter) {
     return filter;
 }
 
-Status check_array(const char* role, const ContextState& context, DataType type, const Filter& filter, const Array& array) {
+Status check_array(const char* role, const ContextState& context, DataType type, const Filter& filter,
+                   const Array& array) {
     const TensorDesc desc{type, Layout::nhwc, {1, 1, 1, filter.out_channels() * filter.packed_rows()}, {{}, 1}};
     if (is_empty(array)) return invalid(role, ": none given, but the description needs ", desc.shape.c, " values");
     if (array.host == nullptr) return place(role, desc, array.device, context.context.get(), Access::read).status();
     if (array.host_bytes == desc.bytes()) return {};
-    return invalid(role, ": ", array.host_bytes, " bytes given, but ", desc.shape.c, " values of ", to_string(type), " take ", desc.bytes());
+    return invalid(role, ": ", array.host_bytes, " bytes given, but ", desc.shape.c, " values of ", to_string(type),
+                   " take ", desc.bytes());
 }
 
 // The caller's array, as (output channel, input channel, tap).
@@ -75,8 +79,8 @@ private:
 
     // Copies before it returns, so the caller may free the original.
     Result<Owned<cl_mem>> upload(const Array& array) const {
-        return HALOPS_MAKE(clCreateBuffer, context_.context.get(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, array.host_bytes,
-                           const_cast<void*>(array.host));
+        return HALOPS_MAKE(clCreateBuffer, context_.context.get(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                           array.host_bytes, const_cast<void*>(array.host));
     }
 
     void follow(cl_event event) {

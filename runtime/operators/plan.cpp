@@ -71,7 +71,8 @@ Result<Packed> Plan::current_weights() {
     const std::lock_guard lock(mutex_);
     if (packed_.ready) {
         cl_int state = CL_QUEUED;
-        HALOPS_TRY(check(query(clGetEventInfo, packed_.ready.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, state), "clGetEventInfo"));
+        HALOPS_TRY(check(query(clGetEventInfo, packed_.ready.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, state),
+                         "clGetEventInfo"));
         if (state < 0) return check(state, "packing the weights");
         if (state == CL_COMPLETE) packed_.ready.reset();
     }
@@ -97,8 +98,9 @@ Status Plan::check_tensors(const RunArgs& args) const {
     HALOPS_LET(output, place("output", job_.output, args.output, context, Access::write));
     HALOPS_LET(input, place("input", job_.input, args.input, context, Access::read));
     if (share_an_element(input, output) && !(job_.may_run_in_place && are_identical(input, output))) {
-        return invalid("output: it shares elements with the input, ",
-                       job_.may_run_in_place ? "without being exactly the input" : "and this operator cannot run in place");
+        return invalid("output: it shares elements with the input, ", job_.may_run_in_place
+                                                                          ? "without being exactly the input"
+                                                                          : "and this operator cannot run in place");
     }
     for (size_t i = 0; i < operands_.size(); ++i) {
         const char* role = i == 0 ? "operand 1" : "operand 2";

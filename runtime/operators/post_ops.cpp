@@ -26,16 +26,19 @@ Status validate_parameters(const std::string& role, const PostOp& step) {
 
 Status validate_operand(const std::string& role, const Operand& operand, const TensorDesc& output) {
     if (operand.type.value_or(output.type) != output.type) {
-        return invalid(role, ": the operand's type, ", to_string(*operand.type), ", is not the output's, ", to_string(output.type));
+        return invalid(role, ": the operand's type, ", to_string(*operand.type), ", is not the output's, ",
+                       to_string(output.type));
     }
     if (operand.layout.value_or(output.layout) != output.layout) {
-        return invalid(role, ": the operand's layout, ", to_string(*operand.layout), ", is not the output's, ", to_string(output.layout));
+        return invalid(role, ": the operand's layout, ", to_string(*operand.layout), ", is not the output's, ",
+                       to_string(output.layout));
     }
     const TensorDesc desc = operand_desc(operand, output);
     for (const auto axis : {&Dims::n, &Dims::h, &Dims::w, &Dims::c}) {
         if (desc.shape.*axis != 1 && desc.shape.*axis != output.shape.*axis) {
-            return invalid(role, ": the operand's shape, ", to_string(desc.shape), ", does not broadcast to the output's, ",
-                           to_string(output.shape), ": each extent must be the output's or 1");
+            return invalid(role, ": the operand's shape, ", to_string(desc.shape),
+                           ", does not broadcast to the output's, ", to_string(output.shape),
+                           ": each extent must be the output's or 1");
         }
     }
     return validate_tensor(role + " operand", desc);
@@ -62,9 +65,9 @@ TensorDesc operand_desc(const Operand& operand, const TensorDesc& output) {
 }
 
 const char* detail::name_of(PostOp::Kind kind) {
-    constexpr std::array kNames = {"identity", "relu", "relu6", "clamp", "leaky_relu", "linear", "abs", "square", "sqrt",
-                                   "sigmoid", "tanh", "softplus", "elu", "swish", "gelu", "hard_swish", "add", "mul",
-                                   "prelu", "prelu_slope"};
+    constexpr std::array kNames = {"identity", "relu",       "relu6",   "clamp", "leaky_relu", "linear",     "abs",
+                                   "square",   "sqrt",       "sigmoid", "tanh",  "softplus",   "elu",        "swish",
+                                   "gelu",     "hard_swish", "add",     "mul",   "prelu",      "prelu_slope"};
     static_assert(kNames.size() == static_cast<size_t>(PostOp::Kind::prelu_slope) + 1);
     return kNames[static_cast<size_t>(kind)];
 }
@@ -73,10 +76,12 @@ Status detail::validate_post_ops(const std::vector<PostOp>& chain, const TensorD
     int operands = 0;
     for (size_t i = 0; i < chain.size(); ++i) {
         const std::string role = concat("post-op ", i + 1, " (", name_of(chain[i].kind()), ")");
-        if (i >= kMaxPostOps) return invalid(role, ": a chain of ", chain.size(), " is over the limit of ", kMaxPostOps);
+        if (i >= kMaxPostOps)
+            return invalid(role, ": a chain of ", chain.size(), " is over the limit of ", kMaxPostOps);
         HALOPS_TRY(validate_parameters(role, chain[i]));
         if (!chain[i].operand()) continue;
-        if (++operands > kMaxOperands) return invalid(role, ": at most ", kMaxOperands, " post-ops may have a tensor operand");
+        if (++operands > kMaxOperands)
+            return invalid(role, ": at most ", kMaxOperands, " post-ops may have a tensor operand");
         HALOPS_TRY(validate_operand(role, *chain[i].operand(), output));
     }
     return {};

@@ -15,7 +15,9 @@ Status validate_post_ops(const std::vector<PostOp>& chain, const TensorDesc& out
 
 std::vector<TensorDesc> operands_of(const std::vector<PostOp>& chain, const TensorDesc& output);
 
-constexpr Slot operand_slot(size_t index) { return index == 0 ? Slot::operand_0 : Slot::operand_1; }
+constexpr Slot operand_slot(size_t index) {
+    return index == 0 ? Slot::operand_0 : Slot::operand_1;
+}
 
 // `lanes` is how many channels the schedule writes as one vector.
 void bind_post_ops(const std::vector<PostOp>& chain, const TensorDesc& output, int lanes, Bindings& bindings);

@@ -12,8 +12,21 @@ namespace {
 
 std::string check_window(const Filter& filter, const Tile& tile) {
     const auto is = [](const Size2d& size, int side) { return size.h == side && size.w == side; };
-    if (tile.kernel == 0 || (is(filter.kernel, tile.kernel) && is(filter.stride, tile.stride) && is(filter.dilation, 1))) return {};
+    if (tile.kernel == 0 ||
+        (is(filter.kernel, tile.kernel) && is(filter.stride, tile.stride) && is(filter.dilation, 1)))
+        return {};
     return concat("takes only kernel ", tile.kernel, " with stride ", tile.stride, " and no dilation");
+}
+
+// A work item addresses its tile from one base, which may lie outside the input by as much as the tile spans.
+std::string check_reach(const Job& job, const Tile& tile) {
+    if (job.family != Family::depthwise || (tile.columns * tile.rows == 1 && tile.kernel == 0)) return {};
+    const Filter& filter = job.filter;
+    const std::vector<Axis> input = axes(job.input);
+    const int64_t reach = (tile.columns * filter.stride.w + tile.kernel) * input[1].stride +
+                          (tile.rows * filter.stride.h + tile.kernel) * input[2].stride;
+    const auto span = static_cast<int64_t>(job.input.bytes() / size_of(job.input.type));
+    return span + reach < kByteLimit ? "" : "its tile spans too much of this input for 32-bit addresses";
 }
 
 std::string check_channels(const Job& job, const Tile& tile) {
@@ -39,8 +52,8 @@ std::string check_device(const Tile& tile, const DeviceInfo& device) {
 }
 
 std::string check_variant(const ContextState& context, const Job& job, const Variant& variant) {
-    for (std::string reason : {check_window(job.filter, variant.tile), check_channels(job, variant.tile),
-                               check_device(variant.tile, context.device)}) {
+    for (std::string reason : {check_window(job.filter, variant.tile), check_reach(job, variant.tile),
+                               check_channels(job, variant.tile), check_device(variant.tile, context.device)}) {
         if (!reason.empty()) return reason;
     }
     // The pipeline has the last word, and alone knows its local memory.
@@ -56,21 +69,26 @@ std::string check_variant(const ContextState& context, const Job& job, const Var
 Status explain_failure(const Job& job, const Options& options, const std::vector<Candidate>& candidates) {
     std::string names;
     for (const Candidate& candidate : candidates) {
-        if (candidate.schedule == options.schedule) return unsupported("schedule ", options.schedule, ": ", candidate.verdict);
+        if (candidate.schedule == options.schedule)
+            return unsupported("schedule ", options.schedule, ": ", candidate.verdict);
         names += concat(names.empty() ? "" : ", ", candidate.schedule);
     }
-    const std::string kind = concat(generator_of(job.family), " in ", to_string(job.input.type), " and ", to_string(job.input.layout));
+    const std::string kind =
+        concat(generator_of(job.family), " in ", to_string(job.input.type), " and ", to_string(job.input.layout));
     if (candidates.empty()) return unsupported("this build has no schedule for ", kind);
-    if (options.schedule.empty()) return unsupported("no schedule takes this problem; the last says: ", candidates.back().verdict);
+    if (options.schedule.empty())
+        return unsupported("no schedule takes this problem; the last says: ", candidates.back().verdict);
     return invalid("schedule: ", options.schedule, " is none of those for ", kind, ": ", names);
 }
 
 }  // namespace
 
-Result<Choice> select(const ContextState& context, const Job& job, const Options& options, const Rejections& rejections) {
+Result<Choice> select(const ContextState& context, const Job& job, const Options& options,
+                      const Rejections& rejections) {
     HALOPS_TRY(check_fits_device("input", job.input.bytes(), context.device));
     HALOPS_TRY(check_fits_device("output", job.output.bytes(), context.device));
-    if (options.storage == WeightStorage::texture) return unsupported("storage: no schedule reads weights from a texture");
+    if (options.storage == WeightStorage::texture)
+        return unsupported("storage: no schedule reads weights from a texture");
 
     Choice choice;
     std::vector<Candidate>& candidates = choice.selection.candidates;
@@ -82,10 +100,12 @@ Result<Choice> select(const ContextState& context, const Job& job, const Options
             continue;
         }
         const auto rejected = rejections.find(variant.schedule);
-        const std::string reason = rejected != rejections.end() ? rejected->second : check_variant(context, job, variant);
+        const std::string reason =
+            rejected != rejections.end() ? rejected->second : check_variant(context, job, variant);
         candidates.push_back({variant.schedule, variant.storage, reason.empty(), reason});
         costs.push_back(reason.empty() ? estimate_cost(job, variant.tile, context.device) : 0);
-        if (reason.empty() && (options.schedule.empty() ? costs.back() < least : options.schedule == variant.schedule)) {
+        if (reason.empty() &&
+            (options.schedule.empty() ? costs.back() < least : options.schedule == variant.schedule)) {
             least = costs.back();
             choice.variant = &variant;
         }
@@ -95,9 +115,11 @@ Result<Choice> select(const ContextState& context, const Job& job, const Options
     for (size_t i = 0; i < candidates.size(); ++i) {
         Candidate& candidate = candidates[i];
         if (candidate.schedule == choice.variant->schedule) {
-            candidate.verdict = options.schedule.empty() ? "chosen: the lowest estimated cost" : "chosen: asked for by name";
+            candidate.verdict =
+                options.schedule.empty() ? "chosen: the lowest estimated cost" : "chosen: asked for by name";
         } else if (candidate.applicable) {
-            candidate.verdict = concat("lost: estimated at ", std::fixed, std::setprecision(2), costs[i] / least, "x the chosen one's time");
+            candidate.verdict = concat("lost: estimated at ", std::fixed, std::setprecision(2), costs[i] / least,
+                                       "x the chosen one's time");
         } else {
             candidate.verdict = "declined: " + candidate.verdict;
         }

@@ -16,7 +16,8 @@ struct Choice {
 // Schedules that turned out not to fit the device once compiled, and why.
 using Rejections = std::map<std::string, std::string>;
 
-Result<Choice> select(const ContextState& context, const Job& job, const Options& options, const Rejections& rejections = {});
+Result<Choice> select(const ContextState& context, const Job& job, const Options& options,
+                      const Rejections& rejections = {});
 
 // The time that the cost rule expects, in arbitrary units.
 double estimate_cost(const Job& job, const Tile& tile, const DeviceInfo& device);

@@ -84,7 +84,9 @@ Dims TensorDesc::strides() const {
     return dense;
 }
 
-int64_t TensorDesc::elements() const { return saturating_product({shape.n, shape.h, shape.w, shape.c}); }
+int64_t TensorDesc::elements() const {
+    return saturating_product({shape.n, shape.h, shape.w, shape.c});
+}
 
 size_t TensorDesc::bytes() const {
     if (std::min({shape.n, shape.h, shape.w, shape.c}) < 1) return 0;
@@ -104,9 +106,13 @@ int64_t detail::saturating_product(std::initializer_list<int64_t> factors) {
     return product;
 }
 
-std::string detail::to_string(const Dims& dims) { return concat(dims.n, "x", dims.h, "x", dims.w, "x", dims.c); }
+std::string detail::to_string(const Dims& dims) {
+    return concat(dims.n, "x", dims.h, "x", dims.w, "x", dims.c);
+}
 
-const char* detail::to_string(Layout layout) { return layout == Layout::nhwc ? "nhwc" : "nchw"; }
+const char* detail::to_string(Layout layout) {
+    return layout == Layout::nhwc ? "nhwc" : "nchw";
+}
 
 Status detail::check_range(const std::string& role, int64_t value, int64_t least, int64_t most) {
     if (value < least) return invalid(role, ": ", value, " is less than ", least);
@@ -116,12 +122,14 @@ Status detail::check_range(const std::string& role, int64_t value, int64_t least
 
 Status detail::check_size(const std::string& role, int64_t bytes) {
     if (bytes < kByteLimit) return {};
-    return invalid(role, ": ", bytes == kSaturated ? "more than " : "", gibibytes(bytes), " is over the limit of 2 GiB");
+    return invalid(role, ": ", bytes == kSaturated ? "more than " : "", gibibytes(bytes),
+                   " is over the limit of 2 GiB");
 }
 
 Status detail::check_fits_device(const std::string& role, uint64_t bytes, const DeviceInfo& device) {
     if (bytes <= device.max_allocation_bytes) return {};
-    return unsupported(role, ": ", bytes, " bytes is over the device's largest allocation, ", device.max_allocation_bytes);
+    return unsupported(role, ": ", bytes, " bytes is over the device's largest allocation, ",
+                       device.max_allocation_bytes);
 }
 
 Status detail::validate_tensor(const std::string& role, const TensorDesc& desc) {
@@ -139,7 +147,8 @@ Status detail::validate_tensor(const std::string& role, const TensorDesc& desc) 
 bool detail::is_aligned(const TensorDesc& desc, int lanes) {
     if (desc.layout != Layout::nhwc) return false;
     const std::vector<Axis> all = axes(desc);
-    const bool starts_aligned = lanes == 1 || desc.view.alignment_bytes >= static_cast<int64_t>(lanes * size_of(desc.type));
+    const bool starts_aligned =
+        lanes == 1 || desc.view.alignment_bytes >= static_cast<int64_t>(lanes * size_of(desc.type));
     return starts_aligned && desc.shape.c % lanes == 0 &&
            std::all_of(all.begin() + 1, all.end(), [&](const Axis& axis) { return axis.stride % lanes == 0; });
 }

@@ -16,8 +16,12 @@ constexpr int64_t kByteLimit = int64_t{1} << 31;
 // The product of non-negative numbers, or INT64_MAX if it overflows.
 int64_t saturating_product(std::initializer_list<int64_t> factors);
 
-constexpr int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
+constexpr int64_t divide_up(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+constexpr int64_t round_up(int64_t a, int64_t b) {
+    return divide_up(a, b) * b;
+}
 
 std::string to_string(const Dims& dims);
 const char* to_string(Layout layout);

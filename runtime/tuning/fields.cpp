@@ -27,7 +27,8 @@ Result<Fields> Fields::parse(std::string_view text) {
     constexpr size_t kLongest = 4096;
     if (text.size() > kLongest) return invalid("problem: ", text.size(), " characters is over the limit of ", kLongest);
     std::string lower(text);
-    std::transform(lower.begin(), lower.end(), lower.begin(), [](char c) { return std::tolower(c, std::locale::classic()); });
+    std::transform(lower.begin(), lower.end(), lower.begin(),
+                   [](char c) { return std::tolower(c, std::locale::classic()); });
 
     Fields fields;
     std::istringstream words(lower);

@@ -47,10 +47,10 @@ std::optional<Operand> to_operand(std::string_view text) {
 
 // Every kind of step, made with these arguments.
 std::vector<PostOp> every_step(float a, float b, const Operand& t) {
-    return {PostOp::identity(), PostOp::relu(), PostOp::relu6(), PostOp::clamp(a, b), PostOp::leaky_relu(a),
-            PostOp::linear(a, b), PostOp::abs(), PostOp::square(), PostOp::sqrt(), PostOp::sigmoid(), PostOp::tanh(a, b),
-            PostOp::softplus(), PostOp::elu(a), PostOp::swish(a), PostOp::gelu(), PostOp::hard_swish(), PostOp::add(t),
-            PostOp::mul(t), PostOp::prelu(t), PostOp::prelu_slope(t)};
+    return {PostOp::identity(),   PostOp::relu(),     PostOp::relu6(),  PostOp::clamp(a, b), PostOp::leaky_relu(a),
+            PostOp::linear(a, b), PostOp::abs(),      PostOp::square(), PostOp::sqrt(),      PostOp::sigmoid(),
+            PostOp::tanh(a, b),   PostOp::softplus(), PostOp::elu(a),   PostOp::swish(a),    PostOp::gelu(),
+            PostOp::hard_swish(), PostOp::add(t),     PostOp::mul(t),   PostOp::prelu(t),    PostOp::prelu_slope(t)};
 }
 
 Result<PostOp> parse_step(const std::string& role, std::string_view text) {

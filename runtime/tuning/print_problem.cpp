@@ -45,8 +45,9 @@ std::string chain(const char* key, const std::vector<PostOp>& steps) {
         text += concat(text.empty() ? "" : ",", name_of(step.kind()));
         for (int i = 0; i < parameter_count(step.kind()); ++i) text += ":" + number(step.parameter(i));
         if (const auto& operand = step.operand()) {
-            text += operand->shape == Operand::Shape::given ? ":" + to_string(operand->extents)
-                                                            : concat(":", kOperandWords[static_cast<size_t>(operand->shape)]);
+            text += operand->shape == Operand::Shape::given
+                        ? ":" + to_string(operand->extents)
+                        : concat(":", kOperandWords[static_cast<size_t>(operand->shape)]);
         }
     }
     return field(key, text);
@@ -56,7 +57,9 @@ std::string extents(const Dims& shape) {
     return field("n", shape.n, "1") + field("h", shape.h) + field("w", shape.w, concat(shape.h)) + field("c", shape.c);
 }
 
-std::string format(const TensorDesc& input) { return word("type", kTypeWords, input.type) + word("layout", kLayoutWords, input.layout); }
+std::string format(const TensorDesc& input) {
+    return word("type", kTypeWords, input.type) + word("layout", kLayoutWords, input.layout);
+}
 
 std::string window(const ConvolutionDesc& desc) {
     return size("kernel", desc.kernel) + size("stride", desc.stride) + size("dilation", desc.dilation) +
@@ -70,7 +73,8 @@ std::string print(const DepthwiseConv2dDesc& desc) {
 }
 
 std::string print(const Conv2dDesc& desc) {
-    return "conv" + extents(desc.input.shape) + field("out", desc.out_channels) + field("groups", desc.groups, "1") + window(desc);
+    return "conv" + extents(desc.input.shape) + field("out", desc.out_channels) + field("groups", desc.groups, "1") +
+           window(desc);
 }
 
 }  // namespace
@@ -79,6 +83,8 @@ std::string to_string(const Problem& problem) {
     return std::visit([](const auto& desc) { return print(desc); }, problem);
 }
 
-std::string to_string(DataType type) { return std::string(kTypeWords[static_cast<size_t>(type)]); }
+std::string to_string(DataType type) {
+    return std::string(kTypeWords[static_cast<size_t>(type)]);
+}
 
 }  // namespace halops

@@ -9,7 +9,8 @@
 namespace halops::detail {
 
 // Each list follows the order of its enumeration.
-constexpr std::array<std::string_view, 11> kTypeWords = {"f32", "f16", "u8", "s8", "u16", "s16", "u32", "s32", "u64", "s64", "f64"};
+constexpr std::array<std::string_view, 11> kTypeWords = {"f32", "f16", "u8",  "s8",  "u16", "s16",
+                                                         "u32", "s32", "u64", "s64", "f64"};
 constexpr std::array<std::string_view, 2> kLayoutWords = {"nhwc", "nchw"};
 constexpr std::array<std::string_view, 3> kWeightOrderWords = {"oihw", "ohwi", "hwio"};
 constexpr std::array<std::string_view, 2> kRoundingWords = {"floor", "ceil"};

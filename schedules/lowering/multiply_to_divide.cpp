@@ -18,7 +18,7 @@ class MultiplyToDivide : public KernelMutator {
 
     Stmt visit(const For* loop) override {
         const bool is_launch = !in_kernel() && is_gpu(loop->for_type);
-        const ScopedBinding<Expr> varies(varying_, loop->name, loop->min);
+        const ScopedBinding<> varies(varying_, loop->name);
         Stmt result = KernelMutator::visit(loop);
         if (!is_launch) return result;
         for (const Divisor& divisor : divisors_) {
@@ -31,14 +31,6 @@ class MultiplyToDivide : public KernelMutator {
         return result;
     }
 
-    template <class LetOrLetStmt>
-    auto visit_let(const LetOrLetStmt* let) -> decltype(let->body) {
-        const ScopedBinding<Expr> varies(in_kernel(), varying_, let->name, let->value);
-        return IRMutator::visit(let);
-    }
-    Stmt visit(const LetStmt* let) override { return visit_let(let); }
-    Expr visit(const Let* let) override { return visit_let(let); }
-
     bool applies(const Expr& divisor) const {
         return in_kernel() && divisor.type() == Int(32) && !is_const(divisor) && !expr_uses_vars(divisor, varying_);
     }
@@ -50,10 +42,10 @@ class MultiplyToDivide : public KernelMutator {
 
     // `n` must be built from loop counters and extents by operations that keep them non-negative.
     void require_counts_up(const Expr& n) const {
-        if (const auto* variable = n.as<Variable>()) {
-            if (const Expr* value = varying_.find(variable->name)) require_counts_up(*value);
-        } else if (!both_count_up<Add>(n) && !both_count_up<Mul>(n) && !both_count_up<Div>(n) && !both_count_up<Max>(n) && n.as<Mod>() == nullptr &&
-                   !is_positive_const(n) && !is_const_zero(n)) {
+        const bool is_leaf =
+            n.as<Variable>() != nullptr || n.as<Mod>() != nullptr || is_positive_const(n) || is_const_zero(n);
+        if (!is_leaf && !both_count_up<Add>(n) && !both_count_up<Mul>(n) && !both_count_up<Div>(n) &&
+            !both_count_up<Max>(n)) {
             fail("a dividend may be negative", n);
         }
     }
@@ -68,13 +60,15 @@ class MultiplyToDivide : public KernelMutator {
     }
 
     Expr quotient(const Expr& n, const Expr& d) {
-        auto known = std::find_if(divisors_.begin(), divisors_.end(), [&](const Divisor& other) { return equal(other.value, d); });
+        auto known = std::find_if(divisors_.begin(), divisors_.end(),
+                                  [&](const Divisor& other) { return equal(other.value, d); });
         if (known == divisors_.end()) {
             const std::string index = std::to_string(divisors_.size());
             known = divisors_.insert(known, {d, "divisor_multiplier_" + index, "divisor_shift_" + index});
         }
-        const Expr high = Call::make(UInt(32), "mul_hi", {cast<uint32_t>(n) << 1, Variable::make(UInt(32), known->multiplier)},
-                                     Call::PureExtern);
+        const Expr high =
+            Call::make(UInt(32), "mul_hi", {cast<uint32_t>(n) << 1, Variable::make(UInt(32), known->multiplier)},
+                       Call::PureExtern);
         return cast<int>(high >> Variable::make(UInt(32), known->shift));
     }
 
@@ -88,7 +82,7 @@ class MultiplyToDivide : public KernelMutator {
         return n - quotient(n, remainder->b) * remainder->b;
     }
 
-    Scope<Expr> varying_;  // The kernel's own variables.
+    Scope<> varying_;  // The loop counters.
     std::vector<Divisor> divisors_;
 };
 

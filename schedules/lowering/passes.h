@@ -11,23 +11,29 @@ namespace halops::lowering {
 using namespace Halide;
 using namespace Halide::Internal;
 
+// Substitutes the names that Halide gave to index math inside the kernel.
+Stmt inline_index_math(const Stmt& pipeline);
+
 // Shrinks a register allocation that spans a work group to the elements that one work item touches.
 Stmt privatize_registers(const Stmt& pipeline);
 
 // Issues the next step's global reads before this step's arithmetic, in a loop that stages them in local memory.
 Stmt prefetch_next_step(const Stmt& pipeline);
 
-// Turns `halops_read_if(condition, load)` into a branch round the load.
-Stmt guard_reads(const Stmt& pipeline);
-
 // Replaces a kernel's division by a launch-wide value with a multiplication and a shift, prepared on the host.
 Stmt multiply_to_divide(const Stmt& pipeline);
+
+// Turns each access to global memory, and its guard `halops_read_if`, into a prelude call on a shared base address.
+Stmt address_global_memory(const Stmt& pipeline);
 
 // Keeps the `fixed_*` inputs, and all that depends on them, inside the kernel, for the runtime to make them constants.
 Stmt keep_structure_in_kernel(const Stmt& pipeline);
 
 // Names prelude calls by their width, pairs multiplies with adds, and gives each barrier a fence.
 Stmt spell_for_opencl(const Stmt& pipeline);
+
+// Names the index math that a kernel repeats.
+Stmt share_index_math(const Stmt& pipeline);
 
 // Sends the pipeline's failed checks to the runtime's one handler.
 Stmt route_refusals(const Stmt& pipeline);
@@ -54,12 +60,13 @@ protected:
 
     Stmt visit(const For* loop) override {
         if (!is_gpu(loop->for_type)) return IRMutator::visit(loop);
-        const ScopedValue<bool> inside(in_kernel_, true);
+        const auto inside = enter(loop);
         // The extent is the launch's geometry, which the host computes.
         return For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy, loop->device_api,
                          mutate(loop->body));
     }
 
+    ScopedValue<bool> enter(const For* loop) { return {in_kernel_, in_kernel_ || is_gpu(loop->for_type)}; }
     bool in_kernel() const { return in_kernel_; }
 
 private:

@@ -1,7 +1,8 @@
 // Halide's loop is       { read, and store to local memory; barrier; compute; barrier }
 // which leaves a work group idle while it reads. This makes it
-//                  read; { store to local memory; barrier; read the next step; compute; barrier }
-// with the values in flight held in registers. Reading one step past the end is safe, as every read is guarded.
+//                  read; { store to local memory; read the next step; barrier; compute; barrier }
+// with the values in flight held in registers. The barrier after the reads stops the driver from delaying them.
+// Reading one step past the end is safe, as every read is guarded.
 #include "schedules/lowering/passes.h"
 
 namespace halops::lowering {
@@ -43,10 +44,7 @@ private:
 
     Stmt visit(const Evaluate* /*barrier*/) override { return Evaluate::make(0); }
 
-    Stmt visit(const LetStmt* let) override {
-        Stmt body = mutate(let->body);
-        return stmt_uses_var(body, let->name) ? LetStmt::make(let->name, mutate(let->value), body) : body;
-    }
+    Stmt visit(const LetStmt* let) override { fail("a staged loop shares a loaded value", let->value); }
 
     Stmt visit(const Block* block) override {
         Stmt first = mutate(block->first);
@@ -54,8 +52,6 @@ private:
         if (is_no_op(first)) return rest;
         return is_no_op(rest) ? first : Block::make(first, rest);
     }
-
-    Stmt visit(const ProducerConsumer* marker) override { return mutate(marker->body); }
 
     Part part_;
     std::string local_memory_;
@@ -88,9 +84,10 @@ class PrefetchNextStep : public KernelMutator {
         const Stmt compute = Extract(Extract::Part::compute, local_memory_).mutate(loop->body);
         const Stmt read_next = substitute(loop->name, Variable::make(Int(32), loop->name) + 1, read);
 
-        Stmt result = Block::make(substitute(loop->name, loop->min, read),
-                                  For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy,
-                                            loop->device_api, Block::make({stage, barrier_, read_next, compute, barrier_})));
+        Stmt result =
+            Block::make(substitute(loop->name, loop->min, read),
+                        For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy,
+                                  loop->device_api, Block::make({stage, read_next, barrier_, compute, barrier_})));
         for (size_t i = 0; i < reads.in_flight().size(); ++i) {
             const Type type = reads.in_flight()[i];
             const std::string name = Extract::register_name(i);

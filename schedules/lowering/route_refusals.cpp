@@ -16,8 +16,9 @@ class RouteRefusals : public IRMutator {
         std::ostringstream rule;
         rule << check->condition;
         const Expr recording = Variable::make(type_of<void*>(), "__user_context");
-        return AssertStmt::make(check->condition, Call::make(Int(32), "halops_aot_refuse",
-                                                             {recording, rule.str().substr(0, kLongestRule)}, Call::Extern));
+        return AssertStmt::make(
+            check->condition,
+            Call::make(Int(32), "halops_aot_refuse", {recording, rule.str().substr(0, kLongestRule)}, Call::Extern));
     }
 };
 

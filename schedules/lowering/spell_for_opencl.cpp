@@ -13,7 +13,8 @@ class SpellForOpenCl : public KernelMutator {
             const int fence = CodeGen_GPU_Dev::MemoryFenceType::Shared;
             return Call::make(call->type, Call::gpu_thread_barrier, {fence}, call->call_type);
         }
-        if (!in_kernel() || !starts_with(call->name, "halops_")) return IRMutator::visit(call);
+        if (!in_kernel() || !starts_with(call->name, "halops_") || ends_with(call->name, ")"))
+            return IRMutator::visit(call);
 
         // OpenCL C has no overloading. The vectorizer widens every argument, but a post-op's last three are scalars.
         std::vector<Expr> arguments;
@@ -21,7 +22,8 @@ class SpellForOpenCl : public KernelMutator {
             const bool is_scalar = call->name == "halops_post_op" && arguments.size() >= 2;
             arguments.push_back(mutate(is_scalar ? uniform(argument) : argument));
         }
-        return Call::make(call->type, call->name + "_" + std::to_string(call->type.lanes()), arguments, call->call_type);
+        return Call::make(call->type, call->name + "_" + std::to_string(call->type.lanes()), arguments,
+                          call->call_type);
     }
 
     // Halide prints one operation per statement, and a driver may fuse a multiply and an add only within one.
@@ -40,10 +42,11 @@ class SpellForOpenCl : public KernelMutator {
         const Expr condition = whole != nullptr ? whole->value : choice->condition;
         if (choice->type.is_scalar() || condition.type().is_vector()) return IRMutator::visit(choice);
         return Call::make(choice->type, "halops_choose",
-                          {mutate(condition), mutate(choice->true_value), mutate(choice->false_value)}, Call::PureExtern);
+                          {mutate(condition), mutate(choice->true_value), mutate(choice->false_value)},
+                          Call::PureExtern);
     }
 
-    // Halide prints an aligned vector's index as `(4 * x + 8) >> 2`, in which drivers miss the constant offset.
+    // Halide prints a local vector's index as `(4 * x + 8) >> 2`, in which drivers miss the constant offset.
     Expr factored(const Expr& index, const ModulusRemainder& alignment) {
         const auto* vector = index.as<Ramp>();
         if (vector == nullptr || !is_const_one(vector->stride) || alignment.modulus % vector->lanes != 0 ||
@@ -61,17 +64,6 @@ class SpellForOpenCl : public KernelMutator {
     Stmt visit(const Store* store) override {
         return Store::make(store->name, mutate(store->value), factored(store->index, store->alignment), store->param,
                            store->predicate, store->alignment);
-    }
-
-    // Kernels cannot assert. These only restate that a tile's fixed extent covers its guarded one.
-    Stmt visit(const AssertStmt* check) override {
-        if (!in_kernel()) return check;
-        const Expr message = substitute_in_all_lets(check->message);
-        const auto* error = message.as<Call>();
-        if (error == nullptr || error->name != "halide_error_explicit_bounds_too_small") {
-            fail("a check inside a kernel would be lost", Stmt(check));
-        }
-        return Evaluate::make(0);
     }
 };
 

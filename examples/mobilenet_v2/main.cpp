@@ -1,0 +1,182 @@
+// Runs MobileNetV2 with halops, checks its logits against the CPU reference, and times it.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "examples/mobilenet_v2/network.h"
+#include "examples/mobilenet_v2/photo.h"
+#include "tools/failure.h"
+#include "tools/reference.h"
+
+namespace example {
+namespace {
+
+using namespace halops;
+using tools::HostArray;
+using tools::require;
+using Clock = std::chrono::steady_clock;
+
+struct Settings {
+    int batch = 1;
+    std::string weights, photo, labels;
+    ContextOptions context;
+    Options options;
+};
+
+double microseconds_since(Clock::time_point start) {
+    return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+}
+
+// The network on the device: an operator per layer, and a few buffers that they take turns with.
+class Runner {
+public:
+    Runner(const Context& context, const std::vector<Layer>& layers, const HostArray& images, const Options& options)
+        : queue_(context.queue()) {
+        size_t largest = images.bytes.size();
+        for (const Layer& layer : layers) {
+            operators_.push_back(
+                require(create_operator(context, queue_, layer.problem, layer.arrays.as_weights(), options)));
+            largest = std::max(largest, operators_.back().output().bytes());
+        }
+        for (int i = 0; i <= kActivations; ++i) buffers_.push_back(require(Buffer::create(context, largest)));
+        require(buffers_[kActivations].upload(queue_, images.bytes));
+        for (const Layer& layer : layers) {
+            arguments_.push_back({buffers_[layer.input], buffers_[layer.output]});
+            if (layer.residual >= 0) arguments_.back().operands = {buffers_[layer.residual]};
+        }
+        result_ = layers.back().output;
+    }
+
+    const Operator& layer(size_t index) const { return operators_[index]; }
+
+    HostArray logits() const {
+        enqueue(0, operators_.size());
+        HostArray values(operators_.back().output().type, operators_.back().output().elements());
+        require(buffers_[result_].download(queue_, values.bytes.data(), values.bytes.size()));
+        return values;
+    }
+
+    // Wall time per pass over layers [first, last), back to back: the best of three runs of about `budget`
+    // microseconds.
+    double time(size_t first, size_t last, double budget) const {
+        const auto run = [&](int passes) {
+            const auto start = Clock::now();
+            for (int pass = 0; pass < passes; ++pass) enqueue(first, last);
+            if (clFinish(queue_) != CL_SUCCESS) throw std::runtime_error("the device failed");
+            return microseconds_since(start) / passes;
+        };
+        const int passes = 1 + static_cast<int>(budget / run(2));
+        return std::min({run(passes), run(passes), run(passes)});
+    }
+
+private:
+    void enqueue(size_t first, size_t last) const {
+        for (size_t i = first; i < last; ++i) require(operators_[i].run(queue_, arguments_[i]));
+    }
+
+    cl_command_queue queue_;
+    std::vector<Operator> operators_;
+    std::vector<Buffer> buffers_;
+    std::vector<RunArgs> arguments_;
+    int result_ = 0;
+};
+
+// The largest difference from the CPU reference, as a share of its largest logit.
+double error_of(const std::vector<double>& logits, const std::vector<Layer>& layers, const HostArray& images) {
+    std::vector<HostArray> buffers(kActivations + 1, images);
+    for (const Layer& layer : layers) {
+        tools::Sample sample = layer.arrays;
+        sample.input = buffers[layer.input];
+        if (layer.residual >= 0) sample.operands = {buffers[layer.residual]};
+        buffers[layer.output] = {images.type, tools::Reference(layer.problem, sample).values()};
+    }
+    const std::vector<double> expected = buffers[layers.back().output].values();
+    double worst = 0;
+    double largest = 0;
+    for (size_t i = 0; i < logits.size(); ++i) {
+        if (!std::isfinite(logits[i] - expected[i])) return HUGE_VAL;
+        worst = std::max(worst, std::abs(logits[i] - expected[i]));
+        largest = std::max(largest, std::abs(expected[i]));
+    }
+    return worst / largest;
+}
+
+std::map<std::string, std::string> read_labels(const std::string& path) {
+    if (path.empty()) return {};
+    try {
+        return nlohmann::json::parse(std::ifstream(path)).at("id2label");
+    } catch (const nlohmann::json::exception& error) {
+        throw tools::BadInput(path + ": it is not JSON with an id2label object: " + error.what());
+    }
+}
+
+void print_top_five(const std::vector<double>& logits, std::map<std::string, std::string> labels) {
+    std::vector<int> classes(kClasses);
+    std::iota(classes.begin(), classes.end(), 0);
+    std::stable_sort(classes.begin(), classes.end(), [&](int a, int b) { return logits[a] > logits[b]; });
+    std::printf("\ntop five classes:\n");
+    for (int i = 0; i < 5; ++i) {
+        std::printf("  %3d  logit %8.5f  %s\n", classes[i], logits[classes[i]],
+                    labels[std::to_string(classes[i])].c_str());
+    }
+}
+
+int run(const Settings& settings) {
+    Checkpoint checkpoint(settings.weights);
+    const std::vector<Layer> layers = mobilenet_v2(checkpoint, DataType::f32, settings.batch);
+    const HostArray images(DataType::f32, load_images(settings.photo, settings.batch));
+    const auto labels = read_labels(settings.labels);
+    const Context context = require(Context::create(settings.context));
+    std::printf("device: %s\nweights: %s\ninput: %s, batch %d\n", context.device().name.c_str(),
+                settings.weights.empty() ? "seeded, not trained" : settings.weights.c_str(),
+                settings.photo.empty() ? "seeded noise" : settings.photo.c_str(), settings.batch);
+    std::fflush(stdout);
+
+    const auto start = Clock::now();
+    const Runner runner(context, layers, images, settings.options);
+    std::printf("created %zu operators in %.0f ms\n\n", layers.size(), microseconds_since(start) / 1000);
+    const std::vector<double> logits = runner.logits().values();
+
+    for (size_t i = 0; i < layers.size(); ++i) {
+        std::printf("%-22s %10.1f us  %-24s %s\n", layers[i].name.c_str(), runner.time(i, i + 1, 5e3),
+                    runner.layer(i).selection().schedule.c_str(), to_string(layers[i].problem).c_str());
+    }
+    std::printf("%-22s %10.1f us\n", "total", runner.time(0, layers.size(), 1e5));
+
+    constexpr double kAllowed = 1e-4;  // Ten layers' worth of the operators' own allowance.
+    const double error = error_of(logits, layers, images);
+    std::printf("\nlogits %s the CPU reference: error %.1e, allowed %.0e\n",
+                error <= kAllowed ? "match" : "DIFFER FROM", error, kAllowed);
+    if (!settings.photo.empty() && !settings.weights.empty()) print_top_five(logits, labels);
+    return error <= kAllowed ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace example
+
+int main(int argc, char** argv) try {
+    example::Settings settings;
+    CLI::App app("Runs MobileNetV2 with halops, checks it against the CPU reference, and times it.");
+    app.add_option("--batch", settings.batch, "Images per pass")->check(CLI::Range(1, 256));
+    app.add_option("--weights", settings.weights, "timm's mobilenetv2_100, as safetensors; seeded if not given")
+        ->check(CLI::ExistingFile);
+    app.add_option("--photo", settings.photo, "A JPEG or PNG file to classify")->check(CLI::ExistingFile);
+    app.add_option("--labels", settings.labels, "A JSON file whose id2label names the classes")
+        ->check(CLI::ExistingFile);
+    app.add_option("--device", settings.context.device, "Its number in `halops devices`")
+        ->check(CLI::NonNegativeNumber);
+    app.add_flag("--specialize", settings.options.specialize, "Compile each layer for its exact shape");
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : 2;
+    }
+    return example::run(settings);
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "mobilenet_v2: %s\n", error.what());
+    return dynamic_cast<const halops::tools::BadInput*>(&error) != nullptr ? 2 : 1;
+}

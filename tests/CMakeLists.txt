@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(halops_tests ${sources})
+target_link_libraries(halops_tests PRIVATE halops_harness GTest::gmock_main)
+target_compile_options(halops_tests PRIVATE -O0)
+target_precompile_headers(halops_tests PRIVATE <gmock/gmock.h>)
+gtest_discover_tests(halops_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+add_test(NAME Command COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(Command PROPERTIES ENVIRONMENT HALOPS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_test(NAME ReadmeExample COMMAND readme_example)
+add_test(NAME MobileNetV2 COMMAND mobilenet_v2 --batch 2)

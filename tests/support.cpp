@@ -1,0 +1,59 @@
+#include "tests/support.h"
+
+namespace halops::tests {
+
+const Context& context() {
+    // Never destroyed: drivers may unload before static destructors run.
+    static const auto* shared = new Context(require(Context::create()));
+    return *shared;
+}
+
+cl_command_queue queue() {
+    return context().queue();
+}
+
+Sample sample(const Problem& problem, uint32_t seed) {
+    return tools::random_sample(problem, seed);
+}
+
+Operator create(const Problem& problem, const Options& options) {
+    return require(create_operator(context(), queue(), problem, sample(problem).as_weights(), options));
+}
+
+std::vector<std::string> applicable_schedules(const Problem& problem, const Options& options) {
+    std::vector<std::string> names;
+    for (const Candidate& candidate : require(explain(context(), problem, options)).candidates) {
+        if (candidate.applicable) names.push_back(candidate.schedule);
+    }
+    return names;
+}
+
+testing::AssertionResult matches_reference(Trial& trial, const Options& options) {
+    const Operator layer = trial.create(options);
+    const std::string failure = trial.check(layer).failure;
+    if (failure.empty()) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "[" << layer.selection().schedule << "] " << failure;
+}
+
+testing::AssertionResult matches_reference(const Problem& problem, const Options& options, const Offsets& offsets) {
+    Trial trial(context(), problem, sample(problem), offsets);
+    return matches_reference(trial, options) << " in " << to_string(problem);
+}
+
+Buffer upload(const std::vector<float>& values) {
+    Buffer buffer = require(Buffer::create(context(), values.size() * sizeof(float)));
+    require(buffer.upload(queue(), values));
+    return buffer;
+}
+
+std::vector<float> download(const Buffer& buffer) {
+    return require(buffer.download<float>(queue()));
+}
+
+size_t count(const std::string& text, const std::string& part) {
+    size_t found = 0;
+    for (size_t at = 0; (at = text.find(part, at)) != std::string::npos; ++at) ++found;
+    return found;
+}
+
+}  // namespace halops::tests

@@ -1,0 +1,66 @@
+// What the tests share. A test states its problem as a problem string, and only what differs from the defaults.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "tools/failure.h"
+#include "tools/trial.h"
+
+namespace halops::tests {
+
+using testing::HasSubstr;
+using testing::Not;
+using tools::HostArray;
+using tools::Offsets;
+using tools::require;
+using tools::Sample;
+using tools::Trial;
+
+const Context& context();
+cl_command_queue queue();
+
+template <class... Parts>
+std::string text(const Parts&... parts) {
+    std::ostringstream joined;
+    (joined << ... << parts);
+    return joined.str();
+}
+
+inline Problem problem(const std::string& line) {
+    return require(parse_problem(line));
+}
+
+template <class Desc>
+Desc desc(const std::string& line) {
+    return std::get<Desc>(problem(line));
+}
+
+Sample sample(const Problem& problem, uint32_t seed = 1);
+Operator create(const Problem& problem, const Options& options = {});
+std::vector<std::string> applicable_schedules(const Problem& problem, const Options& options = {});
+
+// Runs in exact-size buffers, with the output filled with NaN first, and compares with the CPU reference.
+testing::AssertionResult matches_reference(const Problem& problem, const Options& options = {},
+                                           const Offsets& offsets = {});
+testing::AssertionResult matches_reference(Trial& trial, const Options& options = {});
+
+Buffer upload(const std::vector<float>& values);
+std::vector<float> download(const Buffer& buffer);
+
+size_t count(const std::string& text, const std::string& part);
+
+MATCHER_P2(Fails, code, part, "") {
+    *result_listener << "whose message is: " << arg.message();
+    return arg.code() == code && arg.message().find(part) != std::string::npos;
+}
+
+inline auto is_invalid(const std::string& part) {
+    return Fails(StatusCode::invalid_argument, part);
+}
+inline auto is_unsupported(const std::string& part) {
+    return Fails(StatusCode::unsupported, part);
+}
+
+}  // namespace halops::tests

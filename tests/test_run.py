@@ -1,0 +1,79 @@
+"""`halops run` against NumPy, which shares nothing with the library or its reference."""
+
+import numpy as np
+import pytest
+
+FILES = ["--input", "x.npy", "--weights", "w.npy", "--output", "y.npy"]
+
+
+def convolve(x, w, stride, pad):
+    """x is NHWC and w is OIHW."""
+    padded = np.pad(x.astype(np.float64), [(0, 0), (pad, pad), (pad, pad), (0, 0)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, w.shape[2:], axis=(1, 2))[:, ::stride, ::stride]
+    groups = x.shape[3] // w.shape[1]
+    parts = zip(np.split(windows, groups, axis=3), np.split(w, groups), strict=True)
+    return np.concatenate([np.einsum("nhwipq,oipq->nhwo", *part) for part in parts], axis=3)
+
+
+@pytest.fixture
+def save(tmp_path):
+    random = np.random.default_rng(1)
+
+    def save(name, *shape):
+        values = random.uniform(-2, 2, shape).astype(np.float32)
+        np.save(tmp_path / name, values)
+        return values
+
+    return save
+
+
+@pytest.mark.parametrize(("operator", "inputs"), [("conv out=8", 4), ("depthwise multiplier=2", 1)])
+def test_run_matches_numpy(halops, save, tmp_path, operator, inputs):
+    problem = f"{operator} n=2 h=6 w=5 c=4 kernel=3x2 stride=2 pad=1 post=add:full,relu6"
+    x, w, b, t = save("x", 2, 6, 5, 4), save("w", 8, inputs, 3, 2), save("b", 8), save("t", 2, 3, 3, 8)
+    halops("run", problem, *FILES, "--bias", "b.npy", "--operand", "t.npy")
+    y = np.load(tmp_path / "y.npy")
+    assert y.dtype == np.float32
+    np.testing.assert_allclose(y, np.clip(convolve(x, w, 2, 1) + b + t, 0, 6), atol=2e-5, rtol=0)
+    assert halops("check", problem).endswith("1 passed, 0 failed\n")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path, x: np.save(path, x[0]), "its shape is (3, 3, 2), but the problem needs (1, 3, 3, 2)"),
+        (lambda path, x: np.save(path, x.astype(np.float64)), "its type is '<f8', but the problem needs f32"),
+        (lambda path, x: np.save(path, x.astype(">f4")), "its type is '>f4'"),
+        (lambda path, x: np.save(path, np.asfortranarray(x)), "Fortran order"),
+        (lambda path, x: path.write_bytes(path.read_bytes()[:-4]), "cut short, with 68 of 72 bytes"),
+        (lambda path, x: path.write_bytes(path.read_bytes()[:30]), "cut short inside its header"),
+        (lambda path, x: path.write_text("1, 2, 3, 4, 5, 6\n"), "not a .npy file"),
+        (lambda path, x: path.unlink(), "x.npy: No such file"),
+    ],
+)
+def test_a_bad_array_is_named_and_the_old_output_stays(halops, save, tmp_path, spoil, message):
+    spoil(tmp_path / "x.npy", save("x", 1, 3, 3, 2))
+    save("w", 2, 1, 1, 1)
+    (tmp_path / "y.npy").write_text("precious")
+    assert message in halops("run", "depthwise h=3 c=2", *FILES, status=2)
+    assert (tmp_path / "y.npy").read_text() == "precious"
+
+
+def test_run_names_a_missing_or_surplus_file(halops, save):
+    save("x", 1, 3, 3, 2), save("w", 2, 1, 1, 1), save("b", 2)
+    assert "--operand: 0 given" in halops("run", "depthwise h=3 c=2 post=add:full", *FILES, status=2)
+    assert "--bias: given" in halops("run", "depthwise h=3 c=2 bias=no", *FILES, "--bias", "b.npy", status=2)
+    assert "cannot write" in halops("run", "depthwise h=3 c=2", *FILES[:-1], "absent/y.npy", status=2)
+
+
+@pytest.mark.parametrize(
+    ("option", "content", "message"),
+    [
+        ("--weights", b"not a checkpoint", "not a safetensors file"),
+        ("--weights", (2).to_bytes(8, "little") + b"{}", "no f32 tensor conv_stem.weight"),
+        ("--photo", b"not a photo", "cannot read it as a photo"),
+    ],
+)
+def test_the_example_names_a_bad_file(halops, tmp_path, option, content, message):
+    (tmp_path / "bad").write_bytes(content)
+    assert message in halops(option, "bad", status=2, program="mobilenet_v2")

@@ -1,0 +1,85 @@
+// Forces every entry of the variant list, on sizes one under, at and one over each edge of its tile.
+#include <set>
+
+#include "tests/support.h"
+
+namespace halops::tests {
+namespace {
+
+std::set<int> around(std::initializer_list<int> edges, int step = 1) {
+    std::set<int> sizes;
+    for (const int edge : edges) sizes.insert({std::max(step, edge - step), edge, edge + step});
+    return sizes;
+}
+
+class EveryVariant : public testing::TestWithParam<Variant> {
+protected:
+    // Every case has the same chain, so that they share a compile. It hides no value, and reads an operand at each
+    // tail.
+    static void check(const std::string& shape) {
+        const Variant& variant = GetParam();
+        const std::string line =
+            text(variant.generator, " ", shape, " type=", to_string(variant.type),
+                 variant.layout == Layout::nchw ? " layout=nchw" : "", " post=add:full,leaky_relu:0.5");
+        EXPECT_TRUE(matches_reference(problem(line), {variant.schedule}));
+    }
+
+    static std::string depthwise_shape(int rows, int columns, int channels) {
+        const Tile& tile = GetParam().tile;
+        if (tile.kernel == 0) {
+            return text("n=2 h=", 2 * rows, " w=", columns, " c=", channels,
+                        " kernel=2x3 stride=2x1 dilation=1x2 pad=same");
+        }
+        return text("n=2 h=", rows * tile.stride, " w=", columns * tile.stride, " c=", channels,
+                    " kernel=", tile.kernel, " stride=", tile.stride, " pad=", tile.kernel / 2);
+    }
+
+    static void check_depthwise_edges(const Tile& tile) {
+        for (const int rows : around({tile.rows})) {
+            for (const int columns : around({tile.columns})) check(depthwise_shape(rows, columns, 3 * tile.channels));
+        }
+        // The batch of two fills one work group.
+        for (const int channels : around({tile.threads / 2 * tile.channels}, tile.channels))
+            check(depthwise_shape(1, 1, channels));
+    }
+
+    static void check_conv_edges(const Tile& tile, int kernel) {
+        const int in_step = tile.aligned_input ? 4 : 1;
+        const int out_step = tile.aligned_output ? 4 : 1;
+        const std::string window = text(" kernel=", kernel, " pad=same");
+        for (const int pixels : around({tile.columns, tile.columns * tile.pixel_threads})) {
+            check(text("h=1 w=", pixels, " c=4 out=8", window));
+        }
+        for (const int out : around({tile.channels, tile.channels * tile.threads}, out_step)) {
+            check(text("n=2 h=3 w=2 c=4 out=", out, window));
+        }
+        for (const int channels : around({tile.depth * tile.slices}, in_step))
+            check(text("h=2 w=3 c=", channels, " out=4", window));
+        check(text("n=2 h=5 w=4 c=", 6 * in_step, " out=", 6 * out_step, " groups=2 stride=2x1 dilation=1x2", window));
+    }
+};
+
+TEST_P(EveryVariant, IsRightAtItsTileEdges) {
+    const Variant& variant = GetParam();
+    if (std::string(variant.generator) == "depthwise") return check_depthwise_edges(variant.tile);
+    // Each kernel size is a compile; the other types and storages share this one's schedule.
+    const bool all_sizes = variant.type == DataType::f32 && variant.storage == WeightStorage::buffer;
+    for (const int kernel : all_sizes ? std::vector{1, 3, 5} : std::vector{3}) check_conv_edges(variant.tile, kernel);
+}
+
+std::vector<Variant> convolution_variants() {
+    std::vector<Variant> variants;
+    for (const Variant& variant : builtin_variants()) {
+        if (std::set<std::string>{"depthwise", "conv"}.count(variant.generator) != 0) variants.push_back(variant);
+    }
+    return variants;
+}
+
+INSTANTIATE_TEST_SUITE_P(Variants, EveryVariant, testing::ValuesIn(convolution_variants()), [](const auto& info) {
+    const Variant& variant = info.param;
+    return text(variant.generator, "_", to_string(variant.type), variant.layout == Layout::nchw ? "_nchw_" : "_nhwc_",
+                variant.schedule);
+});
+
+}  // namespace
+}  // namespace halops::tests
