@@ -110,6 +110,8 @@ private:
 }  // namespace
 
 int bench_command(const Request& request, const Settings& settings) {
+    if (!(settings.seconds > 0 && settings.seconds <= 60))
+        throw BadInput("--min-time: it must be over 0 and at most 60 seconds");
     const std::vector<Case> cases = read_cases(request);
     const Context context = open_context(request);
     Session session(context);

@@ -5,7 +5,13 @@ namespace halops::generators {
 using namespace Halide;
 
 Type stored_type(DataType type) {
-    return type == DataType::f16 ? UInt(16) : Float(32);
+    switch (type) {
+        case DataType::f32: return Float(32);
+        case DataType::u8: return UInt(8);
+        case DataType::u32: return UInt(32);
+        case DataType::u64: return UInt(64);
+        default: return UInt(16);
+    }
 }
 
 Expr widen(DataType type, const Expr& stored) {

@@ -38,15 +38,14 @@ public:
 
         const int step = tile.depth / 4 * tile.slices;
         term = RDom(0, 4, 0, (term_quads + step - 1) / step * step, "term");
-        sum(lane, quad, pixel, group) = 0.0F;
-        sum(lane, quad, pixel, group) +=
-            patch(term.x, term.y, pixel, group) * filter(lane, quad, term.x, term.y, group);
+        const Expr product = patch(term.x, term.y, pixel, group) * filter(lane, quad, term.x, term.y, group);
+        const Expr total = accumulate(sum, {lane, quad, pixel, group}, 0.0F, product, tile.compensated);
 
         const auto channel = [&](const Expr& of_lane, const Expr& of_quad, const Expr& of_group) {
             return first_channel(of_group, out_per_group_, tile.aligned_output) + of_quad * 4 + of_lane;
         };
         const Expr is_channel = tile.aligned_output ? quad < out_quads : quad * 4 + lane < out_per_group_;
-        const Expr biased = sum(lane, quad, pixel, group) + widen(type(), read_if(quad < out_quads, bias_, {column}));
+        const Expr biased = total + widen(type(), read_if(quad < out_quads, bias_, {column}));
         result(lane, quad, pixel, group) = narrow(
             type(), post_ops_.apply(biased, {channel(lane, quad, group), x, y, n}, is_channel && pixel < pixels()));
 

@@ -22,11 +22,11 @@ public:
         filter(c, x, y) =
             widen(type(), weights_(promised_inside(Halide::ImageParam(weights_), {c, y * window.x.size + x})));
 
-        sum(c, x, y, n) = widen(type(), bias_(c));
-        sum(c, x, y, n) += source(c, window.x(x, tap.x), window.y(y, tap.y), n) * filter(c, tap.x, tap.y);
+        const Expr term = source(c, window.x(x, tap.x), window.y(y, tap.y), n) * filter(c, tap.x, tap.y);
+        const Expr total = accumulate(sum, {c, x, y, n}, widen(type(), bias_(c)), term, tile.compensated);
 
         const Expr inside = x < output_.dim(1).extent() && y < output_.dim(2).extent();
-        result(c, x, y, n) = narrow(type(), post_ops_.apply(sum(c, x, y, n), {c, x, y, n}, inside));
+        result(c, x, y, n) = narrow(type(), post_ops_.apply(total, {c, x, y, n}, inside));
         output_(c, x, y, n) = result(c, x, y, n);
         output = output_;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "generators/post_ops.h"
+#include "generators/summation.h"
 #include "generators/window.h"
 #include "schedules/parameters.h"
 

@@ -81,7 +81,7 @@ private:
             stage.split(quads, quad_item, tile_quad, tile_quads(), tail)
                 .split(pixels, pixel_item, tile_pixel, tile_.columns, tail);
         }
-        const std::array<V, 2> items = nhwc_ ? std::array{quad_item, pixel_item} : std::array{pixel_item, quad_item};
+        std::array<V, 2> items = nhwc_ ? std::array{quad_item, pixel_item} : std::array{pixel_item, quad_item};
         stage.reorder(lanes, tile_quad, tile_pixel, items[0], items[1])
             .unroll(tile_quad)
             .unroll(tile_pixel)
@@ -92,7 +92,8 @@ private:
     // Deals a flat range out to all the work items in turn.
     template <class V>
     V deal_flat(Stage stage, const V& inner, const V& outer) {
-        const V flat("flat"), turn("turn"), item("item"), x("item_x"), yz("item_yz"), y("item_y"), z("item_z");
+        V turn("turn");
+        const V flat("flat"), item("item"), x("item_x"), yz("item_yz"), y("item_y"), z("item_z");
         stage.fuse(inner, outer, flat)
             .split(flat, turn, item, tile_.threads * tile_.pixel_threads * tile_.slices, kGuard)
             .split(item, yz, x, nhwc_ ? tile_.threads : tile_.pixel_threads, kGuard)
@@ -118,13 +119,13 @@ private:
     }
 
     // A stage that spans the block, yet whose elements stay in the registers of the item that computes them.
-    void hold_across_block(Func stage, bool as_vector) {
+    void hold_across_block(const Func& stage, bool as_vector) {
         span(stage, block_quads(), block_pixels()).compute_at(per_block()).store_in(MemoryType::Register);
         deal_tiles(stage, lane, quad, pixel, kExact);
         spread_lanes(stage, lane, as_vector);
     }
 
-    void hold_in_item(Func stage, const LoopLevel& level, int quads, int pixels, bool as_vector) {
+    void hold_in_item(const Func& stage, const LoopLevel& level, int quads, int pixels, bool as_vector) {
         span(stage, quads, pixels).compute_at(level).store_in(MemoryType::Register).unroll(quad).unroll(pixel);
         spread_lanes(stage, lane, as_vector);
     }

@@ -5,6 +5,8 @@
 // work items take neighbouring addresses: channels in NHWC, columns in NCHW.
 #include "schedules/depthwise.h"
 
+#include "schedules/elementwise.h"
+
 namespace halops::schedules {
 
 using namespace Halide;
@@ -12,7 +14,7 @@ using namespace Halide;
 void depthwise(DepthwiseStages& stages, const Buffers& buffers, const Parameters& parameters) {
     auto& [c, x, y, n, tap, source, filter, sum, result, output] = stages;
     const Tile tile = parameters.tile();
-    const Var lane("lane"), column("column"), row("row"), item("item"), block("block"), thread("thread");
+    const Var lane("lane"), column("column"), row("row"), thread("thread");
     const bool vector_input = tile.aligned_input && tile.channels > 1;
     const bool vector_output = tile.aligned_output && tile.channels > 1;
 
@@ -22,13 +24,9 @@ void depthwise(DepthwiseStages& stages, const Buffers& buffers, const Parameters
 
     output.split(c, c, lane, tile.channels, TailStrategy::RoundUp)
         .tile(x, y, column, row, tile.columns, tile.rows, TailStrategy::GuardWithIf);
-    if (parameters.layout.value() == Layout::nhwc) {
-        output.reorder(lane, column, row, c, x, y, n).fuse(c, x, item).fuse(item, y, item);
-    } else {
-        output.reorder(lane, column, row, x, y, c, n).fuse(x, y, item).fuse(item, c, item);
-    }
-    output.fuse(item, n, item).gpu_tile(item, block, thread, tile.threads, TailStrategy::GuardWithIf);
-    spread_lanes(output.unroll(column).unroll(row).never_partition_all(), lane, vector_output);
+    output.reorder(lane, column, row, c, x, y);
+    number_work_items(output, thread, parameters);
+    spread_lanes(output.unroll(column).unroll(row), lane, vector_output);
 
     const auto hold = [&, c = c, x = x, y = y](Func stage, const LoopLevel& level, bool as_vector) {
         stage.compute_at(level).store_in(MemoryType::Register).bound_extent(c, tile.channels).unroll(x).unroll(y);

@@ -10,14 +10,21 @@ namespace halops::schedules {
 
 class Parameters {
 public:
-    Halide::GeneratorParam<DataType> type{"type", DataType::f32, {{"f32", DataType::f32}, {"f16", DataType::f16}}};
+    Halide::GeneratorParam<DataType> type{"type",
+                                          DataType::f32,
+                                          {{"f32", DataType::f32},
+                                           {"f16", DataType::f16},
+                                           {"u8", DataType::u8},
+                                           {"u16", DataType::u16},
+                                           {"u32", DataType::u32},
+                                           {"u64", DataType::u64}}};
     Halide::GeneratorParam<Layout> layout{"layout", Layout::nhwc, {{"nhwc", Layout::nhwc}, {"nchw", Layout::nchw}}};
     Halide::GeneratorParam<WeightStorage> storage{
         "storage", WeightStorage::buffer, {{"buffer", WeightStorage::buffer}, {"texture", WeightStorage::texture}}};
 
     Tile tile() const {
-        return {kernel_, stride_, channels_, columns_,    rows_,          threads_,       pixel_threads_,
-                slices_, depth_,  local_,    row_by_row_, aligned_input_, aligned_output_};
+        return {kernel_, stride_, channels_, columns_,    rows_,          threads_,        pixel_threads_,
+                slices_, depth_,  local_,    row_by_row_, aligned_input_, aligned_output_, compensated_};
     }
 
 private:
@@ -36,11 +43,12 @@ private:
     Halide::GeneratorParam<bool> row_by_row_{"row_by_row", kDefault.row_by_row};
     Halide::GeneratorParam<bool> aligned_input_{"aligned_input", kDefault.aligned_input};
     Halide::GeneratorParam<bool> aligned_output_{"aligned_output", kDefault.aligned_output};
+    Halide::GeneratorParam<bool> compensated_{"compensated", kDefault.compensated};
 };
 
 struct Buffers {
     Halide::OutputImageParam input, output;
-    std::vector<Halide::OutputImageParam> packed, aligned_operands, strided_operands;
+    std::vector<Halide::OutputImageParam> packed = {}, aligned_operands = {}, strided_operands = {};
 };
 
 // Tells Halide what the buffers' strides are known to be, when a work item takes `lanes` channels at once. The

@@ -1,7 +1,9 @@
 # The variant list. It drives the build, the dispatch table, the tests and the benchmark rows.
 # include/halops/variant.h explains the keys. Each operator's `general` schedule takes every legal problem.
 set(aligned aligned_input=true aligned_output=true)
-set(floats TYPES f32)
+set(floats TYPES f32 f16)
+set(nchw LAYOUTS nchw)
+set(layouts LAYOUTS nhwc nchw)
 
 halops_add_variant(halops pack_weights general ${floats})
 
@@ -24,7 +26,13 @@ depthwise(7x7_14x1x2       7 1  14 1 2  ${aligned} row_by_row=true ${floats})
 depthwise(7x7_2x1x2        7 1   2 1 2  ${aligned} ${floats})
 depthwise(any_4x1x4        0 0   4 1 4  ${aligned} ${floats})
 depthwise(any_4x2x1        0 0   4 2 1  ${floats})
-halops_add_variant(halops depthwise general ${floats})
+depthwise(3x3_1x8x1        3 1   1 8 1  ${floats} ${nchw})
+depthwise(3x3s2_1x4x1      3 2   1 4 1  ${floats} ${nchw})
+depthwise(5x5_2x7x1        5 1   2 7 1  ${floats} ${nchw})
+depthwise(7x7_2x7x1        7 1   2 7 1  ${floats} ${nchw})
+depthwise(any_1x7x1        0 0   1 7 1  ${floats} ${nchw})
+depthwise(any_2x4x1_long   0 0   2 4 1  compensated=true ${floats} ${layouts})
+depthwise(general          0 0   1 1 1  compensated=true ${floats} ${layouts})
 
 # Direct convolution, for any window: local_<pixels>x<channels> of a work group's block, register_ of a work item's tile.
 function(conv schedule columns channels pixel_threads threads slices depth)
@@ -41,6 +49,22 @@ conv(local_32x32_split4      4  4   8  8   4  8  local=true ${aligned} ${floats}
 conv(local_16x32_split8      4  4   4  8   8 16  local=true ${aligned} ${floats})
 conv(local_16x16_split16     4  4   4  4  16  8  local=true ${aligned} ${floats})
 conv(local_128x32_any_input  4  8  32  4   1 12  local=true aligned_output=true ${floats})
+conv(local_64x64_any         8  4   8 16   1 16  local=true ${floats})
+conv(local_16x32_split8_any  4  4   4  8   8  8  local=true ${floats})
+conv(local_64x64             4  8  16  8   1 16  local=true ${floats} ${nchw})
+conv(local_128x16            4  4  32  4   1  8  local=true ${floats} ${nchw})
+conv(local_32x16_split8      4  4   8  4   8  8  local=true ${floats} ${nchw})
 conv(register_4x8            4  8   8  8   1  4  ${aligned} ${floats})
-conv(register_4x4_any        4  4   8  8   1  4  ${floats})
-conv(general                 1  4   8  8   1  4  ${floats})
+conv(register_4x4_any        4  4   8  8   1  4  ${floats} ${layouts})
+conv(general                 1  4   8  8   1  4  compensated=true ${floats} ${layouts})
+
+# Fully-connected weight conversion, by element size. Order ko counts as NHWC, and ok as NCHW.
+set(sizes TYPES u8 u16 u32 u64)
+set(vector_lanes 16 8 4 2)
+set(vector_types u8 u16 u32 u64)
+foreach(type lanes IN ZIP_LISTS vector_types vector_lanes)
+    halops_add_variant(halops fc_weights rows_16_bytes TYPES ${type} TILE channels=${lanes} threads=256 ${aligned})
+endforeach()
+halops_add_variant(halops fc_weights transpose_64x64 ${sizes} ${nchw}
+    TILE local=true threads=32 columns=2 pixel_threads=8 rows=8)
+halops_add_variant(halops fc_weights general ${sizes} ${layouts} TILE threads=128)

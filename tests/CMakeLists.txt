@@ -8,6 +8,15 @@ target_compile_options(halops_tests PRIVATE -O0)
 target_precompile_headers(halops_tests PRIVATE <gmock/gmock.h>)
 gtest_discover_tests(halops_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+# Oclgrind reports out-of-bounds accesses and data races, but does not fail by itself.
+foreach(shard RANGE 3)
+    add_test(NAME Oclgrind${shard} COMMAND oclgrind --data-races --uniform-writes --check-api
+        $<TARGET_FILE:halops_tests> --gtest_filter=*OnOneShapeWithTails* --gtest_brief=1)
+    set_tests_properties(Oclgrind${shard} PROPERTIES
+        ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}"
+        FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|Unaligned|OCLGRIND|Oclgrind -")
+endforeach()
+
 add_test(NAME Command COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(Command PROPERTIES ENVIRONMENT HALOPS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_test(NAME ReadmeExample COMMAND readme_example)

@@ -90,6 +90,22 @@ TEST(Api, RunRefusesBadTensorsAndLeavesTheOutput) {
     EXPECT_EQ(download(output), Floats(4, 7));
 }
 
+TEST(Api, RunRefusesHostMemoryThatIsNotAligned) {
+    alignas(16) std::array<float, 8> values{};
+    cl_mem input = clCreateBuffer(context().handle(), CL_MEM_USE_HOST_PTR, 16, &values[1], nullptr);
+    EXPECT_THAT(scale_and_shift(context(), queue(), 2, 1).run(queue(), {input, upload(Floats(4))}),
+                is_invalid("not aligned to 16 bytes"));
+    clReleaseMemObject(input);
+}
+
+TEST(Api, ValuesOutsideAnEnumerationAreRefused) {
+    auto layer = desc<Conv2dDesc>("conv h=1 c=1 out=1");
+    layer.weight_order = static_cast<WeightOrder>(9);
+    EXPECT_THAT(Conv2d::validate(layer), is_invalid("weight_order: 9"));
+    layer.input.layout = static_cast<Layout>(7);
+    EXPECT_THAT(Conv2d::validate(layer), is_invalid("input layout: 7"));
+}
+
 TEST(Api, CreateRefusesBadWeightsAndOptions) {
     const auto create_with = [](const std::string& line, const Weights& weights, const Options& options = {}) {
         return create_operator(context(), queue(), problem(line), weights, options).status();
@@ -97,6 +113,7 @@ TEST(Api, CreateRefusesBadWeightsAndOptions) {
     const Floats one(1), two(2);
     EXPECT_THAT(create_with("conv h=1 c=2 out=1", {one, one}),
                 is_invalid("weights: 4 bytes given, but 2 values of f32 take 8"));
+    EXPECT_THAT(create_with("conv h=1 c=2 out=1", {std::vector{1, 2}, one}), is_invalid("weights: s32 given, but f32"));
     EXPECT_THAT(create_with("conv h=1 c=2 out=1", {two}), is_invalid("bias: none given"));
     EXPECT_THAT(create_with("conv h=1 c=2 out=1 bias=no", {two, one}), is_invalid("bias: given, but"));
     EXPECT_THAT(create_with("conv h=1 c=2 out=1", {two, one}, {"fastest"}), is_invalid("schedule: fastest is none of"));

@@ -66,6 +66,8 @@ def test_a_bad_problem_file_names_the_cause(halops, tmp_path, content, message):
         (["check", "--file", "absent.txt"], "absent.txt: No such file"),
         (["check", SMALL, "--device", "99"], "--device: 99"),
         (["check", SMALL, "--schedule", "best"], "schedule: best is none of"),
+        (["chekc", SMALL], "chekc"),
+        (["bench", SMALL, "--min-time", "nan"], "--min-time"),
         (["bench", SMALL, "--format", "xml"], "xml"),
         (["check", "depthwise h=32768 c=2"], "8.0 GiB is over the limit of 2 GiB"),
     ],

@@ -59,6 +59,28 @@ def test_a_bad_array_is_named_and_the_old_output_stays(halops, save, tmp_path, s
     assert (tmp_path / "y.npy").read_text() == "precious"
 
 
+@pytest.mark.parametrize(("layout", "axes"), [("nhwc", (0, 1, 2, 3)), ("nchw", (0, 3, 1, 2))])
+@pytest.mark.parametrize(("order", "weight_axes"), [("ohwi", (0, 2, 3, 1)), ("hwio", (2, 3, 1, 0))])
+def test_layouts_weight_orders_and_f16_match_numpy(halops, save, tmp_path, layout, axes, order, weight_axes):
+    x, w = save("x", 2, 5, 4, 6).astype(np.float16), save("w", 4, 3, 3, 2).astype(np.float16)
+    np.save(tmp_path / "x", np.ascontiguousarray(x.transpose(axes)))
+    np.save(tmp_path / "w", np.ascontiguousarray(w.transpose(weight_axes)))
+    problem = f"conv n=2 h=5 w=4 c=6 out=4 groups=2 kernel=3x2 pad=1 type=f16 layout={layout} weights={order}"
+    halops("run", problem, *FILES)
+    expected = convolve(x, w.astype(np.float64), 1, 1).transpose(axes)
+    np.testing.assert_allclose(np.load(tmp_path / "y.npy"), expected, atol=1e-5, rtol=2**-11)
+
+
+def test_fc_weights_moves_features_as_documented(halops, tmp_path):
+    files = ["--input", "x.npy", "--output", "y.npy"]
+    np.save(tmp_path / "x", np.arange(6, dtype=np.int64)[None])
+    halops("run", "fc_weights c=2 h=1 w=3 out=1 trained=nchw order=ok type=s64", *files)
+    assert np.load(tmp_path / "y.npy").tolist() == [[0, 3, 1, 4, 2, 5]]
+    np.save(tmp_path / "x", np.array([[0], [3], [1], [4], [2], [5]], dtype=np.uint8))
+    halops("run", "fc_weights c=2 h=1 w=3 out=1 trained=nhwc type=u8", *files)
+    assert np.load(tmp_path / "y.npy").ravel().tolist() == [0, 1, 2, 3, 4, 5]
+
+
 def test_run_names_a_missing_or_surplus_file(halops, save):
     save("x", 1, 3, 3, 2), save("w", 2, 1, 1, 1), save("b", 2)
     assert "--operand: 0 given" in halops("run", "depthwise h=3 c=2 post=add:full", *FILES, status=2)

@@ -14,13 +14,16 @@ std::set<int> around(std::initializer_list<int> edges, int step = 1) {
 
 class EveryVariant : public testing::TestWithParam<Variant> {
 protected:
+    static bool is(const std::string& generator) { return GetParam().generator == generator; }
+
     // Every case has the same chain, so that they share a compile. It hides no value, and reads an operand at each
     // tail.
     static void check(const std::string& shape) {
         const Variant& variant = GetParam();
-        const std::string line =
-            text(variant.generator, " ", shape, " type=", to_string(variant.type),
-                 variant.layout == Layout::nchw ? " layout=nchw" : "", " post=add:full,leaky_relu:0.5");
+        const bool nchw = variant.layout == Layout::nchw;
+        const std::string rest = is("fc_weights") ? (nchw ? " order=ok" : "")
+                                                  : text(nchw ? " layout=nchw" : "", " post=add:full,leaky_relu:0.5");
+        const std::string line = text(variant.generator, " ", shape, " type=", to_string(variant.type), rest);
         EXPECT_TRUE(matches_reference(problem(line), {variant.schedule}));
     }
 
@@ -43,6 +46,16 @@ protected:
             check(depthwise_shape(1, 1, channels));
     }
 
+    static void check_fc_weights_edges(const Tile& tile) {
+        for (const int channels : around({tile.threads * tile.columns})) {
+            for (const int positions : around({tile.pixel_threads * tile.rows})) {
+                for (const char* trained : {"nchw", "nhwc"}) {
+                    check(text("c=", channels, " h=1 w=", positions, " out=", 3 * tile.channels, " trained=", trained));
+                }
+            }
+        }
+    }
+
     static void check_conv_edges(const Tile& tile, int kernel) {
         const int in_step = tile.aligned_input ? 4 : 1;
         const int out_step = tile.aligned_output ? 4 : 1;
@@ -61,21 +74,33 @@ protected:
 
 TEST_P(EveryVariant, IsRightAtItsTileEdges) {
     const Variant& variant = GetParam();
-    if (std::string(variant.generator) == "depthwise") return check_depthwise_edges(variant.tile);
+    if (is("depthwise")) return check_depthwise_edges(variant.tile);
+    if (is("fc_weights")) return check_fc_weights_edges(variant.tile);
     // Each kernel size is a compile; the other types and storages share this one's schedule.
     const bool all_sizes = variant.type == DataType::f32 && variant.storage == WeightStorage::buffer;
     for (const int kernel : all_sizes ? std::vector{1, 3, 5} : std::vector{3}) check_conv_edges(variant.tile, kernel);
 }
 
-std::vector<Variant> convolution_variants() {
+// Small enough for Oclgrind, which runs it too.
+TEST_P(EveryVariant, IsRightOnOneShapeWithTails) {
+    const Tile& tile = GetParam().tile;
+    if (is("depthwise")) return check(depthwise_shape(tile.rows + 1, tile.columns + 1, tile.channels));
+    if (is("fc_weights")) return check(text("c=67 h=1 w=5 out=", 2 * tile.channels));
+    // More than one step, so that local memory is reused.
+    const int channels = tile.depth * tile.slices / 32 * 4 + (tile.aligned_input ? 4 : 5);
+    check(text("h=3 w=3 c=", channels, " out=", tile.aligned_output ? 12 : 7, " kernel=3 pad=1"));
+}
+
+// Every convolution runs the packing variants.
+std::vector<Variant> operator_variants() {
     std::vector<Variant> variants;
     for (const Variant& variant : builtin_variants()) {
-        if (std::set<std::string>{"depthwise", "conv"}.count(variant.generator) != 0) variants.push_back(variant);
+        if (std::string(variant.generator) != "pack_weights") variants.push_back(variant);
     }
     return variants;
 }
 
-INSTANTIATE_TEST_SUITE_P(Variants, EveryVariant, testing::ValuesIn(convolution_variants()), [](const auto& info) {
+INSTANTIATE_TEST_SUITE_P(Variants, EveryVariant, testing::ValuesIn(operator_variants()), [](const auto& info) {
     const Variant& variant = info.param;
     return text(variant.generator, "_", to_string(variant.type), variant.layout == Layout::nchw ? "_nchw_" : "_nhwc_",
                 variant.schedule);

@@ -9,8 +9,11 @@
 namespace halops::tools {
 namespace {
 
-std::vector<int64_t> file_shape(const TensorDesc& tensor) {
+std::vector<int64_t> file_shape(const Problem& problem, const TensorDesc& tensor) {
     const Dims& s = tensor.shape;
+    if (const auto* matrix = std::get_if<ConvertFullyConnectedWeightsDesc>(&problem)) {
+        return matrix->order == MatrixOrder::ko ? std::vector{s.h * s.w, s.c} : std::vector{s.c, s.h * s.w};
+    }
     return tensor.layout == Layout::nhwc ? std::vector{s.n, s.h, s.w, s.c} : std::vector{s.n, s.c, s.h, s.w};
 }
 
@@ -28,18 +31,18 @@ HostArray read_bias(const std::string& option, const std::string& path, DataType
     return read_option(option, path, type, length > 0 ? std::vector{length} : std::vector<int64_t>());
 }
 
-Sample read_sample(const Signature& arrays, const RunFiles& files) {
+Sample read_sample(const Problem& problem, const Signature& arrays, const RunFiles& files) {
     if (files.operands.size() != arrays.operands.size()) {
         throw BadInput("--operand: " + std::to_string(files.operands.size()) + " given, but the post-ops need " +
                        std::to_string(arrays.operands.size()));
     }
     const DataType type = arrays.input.type;
     Sample sample;
-    sample.input = read_npy(files.input, type, file_shape(arrays.input));
+    sample.input = read_npy(files.input, type, file_shape(problem, arrays.input));
     sample.weights = read_option("--weights", files.weights, type, arrays.weight_shape);
     sample.bias = read_bias("--bias", files.bias, type, arrays.bias_length);
     for (size_t i = 0; i < files.operands.size(); ++i) {
-        sample.operands.push_back(read_npy(files.operands[i], type, file_shape(arrays.operands[i])));
+        sample.operands.push_back(read_npy(files.operands[i], type, file_shape(problem, arrays.operands[i])));
     }
     return sample;
 }
@@ -115,9 +118,9 @@ int run_command(const Request& request, const RunFiles& files) {
     const std::vector<Case> cases = read_cases(request);
     if (cases.size() != 1) throw BadInput("run: " + std::to_string(cases.size()) + " problems given, but it takes one");
     const Signature arrays = require(signature(cases[0].problem));
-    Sample sample = read_sample(arrays, files);
+    Sample sample = read_sample(cases[0].problem, arrays, files);
     const Trial trial(open_context(request), cases[0].problem, std::move(sample));
-    write_npy(files.output, trial.run(trial.create(request.options)), file_shape(arrays.output));
+    write_npy(files.output, trial.run(trial.create(request.options)), file_shape(cases[0].problem, arrays.output));
     return 0;
 }
 

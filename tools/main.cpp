@@ -29,7 +29,7 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
 
 int dispatch(int argc, char** argv) {
     CLI::App app("GPU convolution operators: list devices; check, time, explain and run problems.", "halops");
-    app.require_subcommand(1);
+    app.require_subcommand(0, 1);
     Request request;
     CLI::App* devices = app.add_subcommand("devices", "List the OpenCL devices");
 
@@ -41,9 +41,7 @@ int dispatch(int argc, char** argv) {
     CLI::App* bench = add_command(app, "bench", "Check, then time", request);
     bench->add_option("--format", settings.format)
         ->transform(CLI::IsMember({"table", "markdown", "csv", "json"}, CLI::ignore_case));
-    bench->add_option("--min-time", settings.seconds, "Seconds per timed run")
-        ->check(CLI::Range(0.0001, 60.0))
-        ->capture_default_str();
+    bench->add_option("--min-time", settings.seconds, "Seconds per timed run")->capture_default_str();
 
     bool show_source = false;
     CLI::App* explain = add_command(app, "explain", "Say which schedule is chosen, and why", request);
@@ -66,7 +64,9 @@ int dispatch(int argc, char** argv) {
     if (*check) return check_command(request, seed);
     if (*bench) return bench::bench_command(request, settings);
     if (*explain) return explain_command(request, show_source);
-    return run_command(request, files);
+    if (*run) return run_command(request, files);
+    std::cerr << app.help();
+    return 2;
 }
 
 }  // namespace

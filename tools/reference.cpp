@@ -104,6 +104,10 @@ double overflow(DataType type) {
 }  // namespace
 
 Reference::Reference(const Problem& problem, const Sample& sample) {
+    if (const auto* conversion = std::get_if<ConvertFullyConnectedWeightsDesc>(&problem)) {
+        convert(*conversion, sample.input);
+        return;
+    }
     if (const auto* depthwise = std::get_if<DepthwiseConv2dDesc>(&problem)) {
         convolve(*depthwise, depthwise->input.shape.c, depthwise->input.shape.c * depthwise->multiplier, sample);
     } else {
@@ -152,6 +156,27 @@ void Reference::convolve(const ConvolutionDesc& desc, int64_t groups, int64_t ou
                 }
             }
             for (int64_t o = 0; o < out_channels; ++o) sums_[index_of(output_, {n, i, j, o})] = sum[o];
+        }
+    });
+}
+
+void Reference::convert(const ConvertFullyConnectedWeightsDesc& desc, const HostArray& matrix) {
+    const int64_t positions = desc.height * desc.width;
+    const int64_t features = desc.channels * positions;
+    const size_t size = size_of(desc.type);
+    const auto byte = [&](int64_t k, int64_t o) {
+        return (desc.order == MatrixOrder::ko ? k * desc.outputs + o : o * features + k) * size;
+    };
+    output_.shape = desc.trained == Layout::nchw ? Dims{1, positions, desc.channels, desc.outputs}
+                                                 : Dims{1, desc.channels, positions, desc.outputs};
+    exact_ = matrix;
+    in_parallel(features, [&](int64_t begin, int64_t end) {
+        for (int64_t in_nchw = begin; in_nchw < end; ++in_nchw) {
+            const int64_t in_nhwc = in_nchw % positions * desc.channels + in_nchw / positions;
+            const auto [from, to] =
+                desc.trained == Layout::nchw ? std::pair{in_nchw, in_nhwc} : std::pair{in_nhwc, in_nchw};
+            for (int64_t o = 0; o < desc.outputs; ++o)
+                std::copy_n(&matrix.bytes[byte(from, o)], size, &exact_->bytes[byte(to, o)]);
         }
     });
 }
@@ -205,6 +230,12 @@ bool Reference::is_within_carried_error(size_t element, double value) const {
 }
 
 Verdict Reference::judge(const HostArray& output) const {
+    if (exact_) {
+        const auto differs = std::mismatch(output.bytes.begin(), output.bytes.end(), exact_->bytes.begin()).first;
+        if (differs == output.bytes.end()) return {};
+        return {1, "element " + std::to_string((differs - output.bytes.begin()) / size_of(output.type)) +
+                       " has the wrong bits"};
+    }
     std::mutex mutex;
     Verdict verdict;
     int64_t wrong = 0;

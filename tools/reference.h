@@ -1,6 +1,7 @@
 // The CPU reference: the formulas of docs/operators.md in double precision. It shares no code with the library.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "tools/host_array.h"
@@ -24,6 +25,7 @@ public:
 
 private:
     void convolve(const ConvolutionDesc& desc, int64_t groups, int64_t out_channels, const Sample& sample);
+    void convert(const ConvertFullyConnectedWeightsDesc& desc, const HostArray& matrix);
     void apply_post_ops(const Sample& sample);
     double operand(size_t step, size_t element) const;
     bool is_within_carried_error(size_t element, double value) const;
@@ -32,6 +34,7 @@ private:
     std::vector<PostOp> chain_;
     std::vector<std::pair<TensorDesc, std::vector<double>>> operands_;  // By step.
     std::vector<double> sums_, values_;
+    std::optional<HostArray> exact_;  // In place of the values, where bits are only moved.
     double largest_sum_ = 0;
     double largest_ = 0;
 };

@@ -4,5 +4,6 @@
 #include "halops/buffer.h"
 #include "halops/context.h"
 #include "halops/convolution.h"
+#include "halops/fully_connected.h"
 #include "halops/problem.h"
 #include "halops/variant.h"

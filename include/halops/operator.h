@@ -45,14 +45,20 @@ struct Array {
     Array() = default;
     Array(const void* host, size_t bytes) : host(host), host_bytes(bytes) {}
     template <class T>
-    Array(const std::vector<T>& values) : Array(values.data(), values.size() * sizeof(T)) {}
+    Array(const std::vector<T>& values) : Array(values.data(), values.size() * sizeof(T)) {
+        if (std::is_same_v<T, float>) type = DataType::f32;
+        if (std::is_same_v<T, double>) type = DataType::f64;
+        if (std::is_same_v<T, int32_t>) type = DataType::s32;
+        if (std::is_same_v<T, int8_t>) type = DataType::s8;
+    }
     Array(Tensor device) : device(device) {}
     Array(cl_mem device) : device(device) {}
     Array(const Buffer& device) : device(device) {}
 
     const void* host = nullptr;
-    size_t host_bytes = 0;  ///< Must be the array's exact size.
-    Tensor device;          ///< At any offset.
+    size_t host_bytes = 0;         ///< Must be the array's exact size.
+    Tensor device;                 ///< At any offset.
+    std::optional<DataType> type;  ///< Checked if known. Vectors of unsigned numbers count as raw bits.
 };
 
 /// Weights to pack. Packing is only enqueued, and every later `run` waits for it by itself. Host memory may be freed,

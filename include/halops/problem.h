@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "halops/convolution.h"
+#include "halops/fully_connected.h"
 
 namespace halops {
 
 /// Later releases may add alternatives, so give a visitor a catch-all.
-using Problem = std::variant<DepthwiseConv2dDesc, Conv2dDesc>;
+using Problem = std::variant<DepthwiseConv2dDesc, Conv2dDesc, ConvertFullyConnectedWeightsDesc>;
 
 /// Reads and validates a line such as `depthwise h=112 c=32 kernel=3 pad=same post=relu6`.
 HALOPS_API Result<Problem> parse_problem(std::string_view text);
@@ -26,7 +27,7 @@ struct Signature {
     TensorDesc input;
     TensorDesc output;
     std::vector<TensorDesc> operands;
-    std::vector<int64_t> weight_shape;  ///< In the problem's weight order; empty if it has no weights.
+    std::vector<int64_t> weight_shape = {};  ///< In the problem's weight order; empty if it has no weights.
     int64_t bias_length = 0;
 };
 

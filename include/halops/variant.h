@@ -7,7 +7,8 @@ struct halide_filter_metadata_t;
 
 namespace halops {
 
-/// A schedule's parameters. Each field is also the generator parameter of that name.
+/// A schedule's parameters. Each field is also the generator parameter of that name. A transpose's square is
+/// `threads * columns` wide and `pixel_threads * rows` high.
 struct Tile {
     int kernel = 0;  ///< Depthwise: the one square, undilated window that it takes; 0 for any window.
     int stride = 0;  ///< Depthwise: the stride of that window.
@@ -25,6 +26,7 @@ struct Tile {
     bool row_by_row = false;      ///< Depthwise: loop over the window's rows, to hold fewer values at once.
     bool aligned_input = false;   ///< Reads vectors of channels, so takes only inputs aligned to them.
     bool aligned_output = false;  ///< Writes vectors of channels, likewise.
+    bool compensated = false;     ///< Keeps each addition's rounding error, so takes sums of any length.
 };
 
 struct Variant {

@@ -52,8 +52,8 @@ auto make(const char* name, Function function, Arguments... arguments)
 // Reads a property of fixed size through one of the clGet...Info functions.
 template <class Function, class Handle, class Value>
 cl_int query(Function function, Handle handle, cl_uint property, Value& value) {
-    return function(handle, property, sizeof(Value), &value,
-                    nullptr);  // NOLINT(bugprone-sizeof-expression): handles are pointers
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers
+    return function(handle, property, sizeof(Value), &value, nullptr);
 }
 
 // Reads a text property. `get` takes the last three arguments of such a function.

@@ -48,6 +48,8 @@ Result<Job> complete(const ConvolutionDesc& desc, Job job) {
     if (desc.input.type != DataType::f32 && desc.input.type != DataType::f16) {
         return unsupported("type: ", to_string(desc.input.type), " is not f32 or f16");
     }
+    HALOPS_TRY(check_enumerator("rounding", desc.rounding, Rounding::ceil));
+    HALOPS_TRY(check_enumerator("weight_order", desc.weight_order, WeightOrder::hwio));
     Filter& filter = job.filter;
     filter.kernel = desc.kernel;
     filter.stride = desc.stride;
@@ -63,7 +65,8 @@ Result<Job> complete(const ConvolutionDesc& desc, Job job) {
     HALOPS_TRY(resolve_axis(desc, false, job));
     HALOPS_TRY(validate_tensor("output", job.output));
     const auto element = static_cast<int64_t>(size_of(desc.input.type));
-    HALOPS_TRY(check_size("weights", saturating_product({filter.packed_rows(), filter.packed_columns(), element})));
+    HALOPS_TRY(
+        check_size("packed weights", saturating_product({filter.packed_rows(), filter.packed_columns(), element})));
     HALOPS_TRY(validate_post_ops(desc.post_ops, job.output));
     return job;
 }

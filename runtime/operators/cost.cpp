@@ -17,6 +17,10 @@ double soft_maximum(double a, double b, double c) {
     return std::cbrt(a * a * a + b * b * b + c * c * c);
 }
 
+double per_term(const Tile& tile) {
+    return tile.compensated ? 6 : 1;
+}
+
 double tiles(int64_t extent, int64_t tile) {
     return static_cast<double>(divide_up(extent, tile));
 }
@@ -37,7 +41,8 @@ double depthwise_cost(const Job& job, const Tile& tile, const DeviceInfo& device
 
     const auto vector_bytes = static_cast<double>(tile.channels * size_of(job.input.type));
     const double per_access = 1.6 * (tile.aligned_input ? 1 : tile.channels) + 0.37 * vector_bytes;
-    const double instructions = tile.channels * outputs * (taps + 2.5) + (reads + taps + outputs) * per_access + 110 +
+    const double instructions = tile.channels * outputs * (taps * per_term(tile) + 2.5) +
+                                (reads + taps + outputs) * per_access + 110 +
                                 (tile.kernel == 0 ? 6 * taps + 3 * reads : 0);
 
     const double items = tiles(out.w, tile.columns) * tiles(out.h, tile.rows) * tiles(out.n * out.c, tile.channels);
@@ -64,8 +69,8 @@ double convolution_cost(const Job& job, const Tile& tile, const DeviceInfo& devi
     const double read_cost = tile.local ? 22 * global_reads + 8.8 * quads * (channels + pixels) : 24 * global_reads;
     const double steps = tiles(filter.taps() * round_up(filter.in_per_group, 4), int64_t{tile.depth} * tile.slices);
     const double stores = sums / (tile.aligned_output ? 4 : 1) / tile.slices;
-    const double instructions =
-        steps * (sums * tile.depth + read_cost + 10) + 70 * stores + (tile.slices > 1 ? 6.7 * sums : 0) + 210;
+    const double instructions = steps * (sums * tile.depth * per_term(tile) + read_cost + 10) + 70 * stores +
+                                (tile.slices > 1 ? 6.7 * sums : 0) + 210;
 
     // The groups of the busiest compute unit, and how many of them its registers hold at once.
     const Dims& out = job.output.shape;
@@ -82,9 +87,19 @@ double convolution_cost(const Job& job, const Tile& tile, const DeviceInfo& devi
     return tile.local && !local_memory_pays(device) ? 4 * cost : cost;
 }
 
+// Copies are bound by memory: wide accesses help, and a transpose pays unless its squares are mostly empty.
+double copy_cost(const Job& job, const Tile& tile) {
+    if (!tile.local) return job.output.layout == Layout::nchw ? 4 : 1 + 1.0 / tile.channels;
+    const Dims& out = job.output.shape;
+    const int64_t covered = round_up(out.w, int64_t{tile.threads} * tile.columns) *
+                            round_up(out.h, int64_t{tile.pixel_threads} * tile.rows);
+    return static_cast<double>(covered) / static_cast<double>(out.w * out.h);
+}
+
 }  // namespace
 
 double estimate_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
+    if (!job.has_weights()) return copy_cost(job, tile);
     return job.family == Family::conv ? convolution_cost(job, tile, device) : depthwise_cost(job, tile, device);
 }
 

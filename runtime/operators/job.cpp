@@ -25,11 +25,19 @@ Result<Job> make_job(const Problem& problem) {
 }
 
 const char* generator_of(Family family) {
-    return family == Family::depthwise ? "depthwise" : "conv";
+    constexpr std::array kNames = {"depthwise", "conv", "fc_weights"};
+    return kNames[static_cast<size_t>(family)];
+}
+
+bool is_for(const Job& job, const Variant& variant) {
+    const bool copies_bits = job.family == Family::fc_weights;
+    return std::string_view(variant.generator) == generator_of(job.family) && variant.layout == job.input.layout &&
+           (copies_bits ? size_of(variant.type) == size_of(job.input.type) : variant.type == job.input.type);
 }
 
 std::string kernel_name(const Job& job) {
-    std::string name = concat(generator_of(job.family), "_", job.filter.kernel.h, "x", job.filter.kernel.w);
+    std::string name = generator_of(job.family);
+    if (job.has_weights()) name += concat("_", job.filter.kernel.h, "x", job.filter.kernel.w);
     for (const PostOp& step : job.post_ops) name += concat("_", name_of(step.kind()));
     return name;
 }

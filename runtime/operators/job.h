@@ -26,22 +26,28 @@ struct Filter {
     int64_t packed_rows() const { return taps() * in_per_group; }
 };
 
-enum class Family { depthwise, conv };
+enum class Family { depthwise, conv, fc_weights };
 
 struct Job {
     Family family = Family::depthwise;
     TensorDesc input, output;
     std::vector<PostOp> post_ops;
-    Filter filter;
+    Filter filter;  // Only if it has weights.
     bool may_run_in_place = false;
+
+    bool has_weights() const { return family == Family::depthwise || family == Family::conv; }
 };
 
 Result<Job> make_job(const DepthwiseConv2dDesc& desc);
 Result<Job> make_job(const Conv2dDesc& desc);
+Result<Job> make_job(const ConvertFullyConnectedWeightsDesc& desc);
 Result<Job> make_job(const Problem& problem);
 
 const char* generator_of(Family family);
 std::string kernel_name(const Job& job);
+
+// Whether the variant was compiled for the job's operator, type and layout.
+bool is_for(const Job& job, const Variant& variant);
 
 // How many channels a variant reads or writes as one vector, where it is aligned.
 int lanes_of(Family family, const Tile& tile);

@@ -77,6 +77,14 @@ Result<Placement> place(std::string_view role, const TensorDesc& desc, const Ten
         return invalid(role, ": element offset ", tensor.offset, " is not a multiple of ", desc.view.alignment_bytes,
                        " bytes, as its view promised; set alignment_bytes to 1 to allow any offset");
     }
+    // A driver may use the caller's own memory as it lies.
+    void* host = nullptr;
+    if ((flags & CL_MEM_USE_HOST_PTR) != 0) HALOPS_TRY(get(CL_MEM_HOST_PTR, host));
+    if (const size_t needed = std::max<size_t>(element, desc.view.alignment_bytes);
+        reinterpret_cast<uintptr_t>(host) % needed != 0) {
+        return invalid(role, ": its CL_MEM_USE_HOST_PTR memory is not aligned to ", needed,
+                       " bytes, as its view promised");
+    }
     return Placement{&desc, parent != nullptr ? parent : tensor.memory,
                      static_cast<int64_t>(origin / element + tensor.offset)};
 }

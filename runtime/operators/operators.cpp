@@ -80,6 +80,20 @@ Result<Conv2d> Conv2d::create(const Context& context, cl_command_queue queue, co
     return create_as<Conv2d>(context, queue, desc, weights, options);
 }
 
+Status ConvertFullyConnectedWeights::validate(const ConvertFullyConnectedWeightsDesc& desc) {
+    return make_job(desc).status();
+}
+
+Result<TensorDesc> ConvertFullyConnectedWeights::output_desc(const ConvertFullyConnectedWeightsDesc& desc) {
+    return output_of(desc);
+}
+
+Result<ConvertFullyConnectedWeights> ConvertFullyConnectedWeights::create(const Context& context,
+                                                                          const ConvertFullyConnectedWeightsDesc& desc,
+                                                                          const Options& options) {
+    return create_as<ConvertFullyConnectedWeights>(context, context.queue(), desc, {}, options);
+}
+
 Result<Operator> create_operator(const Context& context, cl_command_queue queue, const Problem& problem,
                                  const Weights& weights, const Options& options) {
     return create_as<Operator>(context, queue, problem, weights, options);
@@ -93,8 +107,12 @@ Result<Selection> explain(const Context& context, const Problem& problem, const 
 
 Result<Signature> signature(const Problem& problem) {
     HALOPS_LET(job, make_job(problem));
-    return Signature{job.input, job.output, operands_of(job.post_ops, job.output), weight_shape(job.filter),
-                     job.filter.has_bias ? job.filter.out_channels() : 0};
+    Signature arrays{job.input, job.output, operands_of(job.post_ops, job.output)};
+    if (job.has_weights()) {
+        arrays.weight_shape = weight_shape(job.filter);
+        arrays.bias_length = job.filter.has_bias ? job.filter.out_channels() : 0;
+    }
+    return arrays;
 }
 
 }  // namespace halops

@@ -21,6 +21,8 @@ Status check_array(const char* role, const ContextState& context, DataType type,
                    const Array& array) {
     const TensorDesc desc{type, Layout::nhwc, {1, 1, 1, filter.out_channels() * filter.packed_rows()}, {{}, 1}};
     if (is_empty(array)) return invalid(role, ": none given, but the description needs ", desc.shape.c, " values");
+    if (array.type.value_or(type) != type)
+        return invalid(role, ": ", to_string(*array.type), " given, but ", to_string(type), " is needed");
     if (array.host == nullptr) return place(role, desc, array.device, context.context.get(), Access::read).status();
     if (array.host_bytes == desc.bytes()) return {};
     return invalid(role, ": ", array.host_bytes, " bytes given, but ", desc.shape.c, " values of ", to_string(type),
@@ -98,6 +100,11 @@ private:
 }  // namespace
 
 Status check_weights(const ContextState& context, const Job& job, const Weights& weights) {
+    if (!job.has_weights()) {
+        return is_empty(weights.weights) && is_empty(weights.bias)
+                   ? Status()
+                   : invalid("weights: given, but ", generator_of(job.family), " has none");
+    }
     HALOPS_TRY(check_array("weights", context, job.input.type, job.filter, weights.weights));
     if (job.filter.has_bias) return check_array("bias", context, job.input.type, bias_filter(job.filter), weights.bias);
     return is_empty(weights.bias) ? Status() : invalid("bias: given, but the description says there is none");

@@ -14,7 +14,7 @@ Result<std::shared_ptr<Plan>> Plan::create(const Context& context, cl_command_qu
     HALOPS_TRY(plan->check_queue(queue));
     HALOPS_TRY(check_weights(*plan->context_, job, weights));
     HALOPS_TRY(plan->compile(options));
-    HALOPS_TRY(plan->set_weights(queue, weights));
+    if (job.has_weights()) HALOPS_TRY(plan->set_weights(queue, weights));
     return plan;
 }
 
@@ -41,6 +41,7 @@ Status Plan::compile(const Options& options) {
 }
 
 Status Plan::set_weights(cl_command_queue queue, const Weights& weights) {
+    if (!job_.has_weights()) return invalid("set_weights: ", generator_of(job_.family), " has no weights");
     HALOPS_TRY(check_queue(queue));
     HALOPS_TRY(check_weights(*context_, job_, weights));
     HALOPS_LET(packed, pack(*context_, queue, job_, weights));

@@ -25,6 +25,8 @@ Status validate_parameters(const std::string& role, const PostOp& step) {
 }
 
 Status validate_operand(const std::string& role, const Operand& operand, const TensorDesc& output) {
+    HALOPS_TRY(check_enumerator(role + " operand shape", operand.shape, Operand::Shape::given));
+    HALOPS_TRY(check_enumerator(role + " operand type", operand.type.value_or(output.type), DataType::f64));
     if (operand.type.value_or(output.type) != output.type) {
         return invalid(role, ": the operand's type, ", to_string(*operand.type), ", is not the output's, ",
                        to_string(output.type));

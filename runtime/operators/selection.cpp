@@ -29,6 +29,14 @@ std::string check_reach(const Job& job, const Tile& tile) {
     return span + reach < kByteLimit ? "" : "its tile spans too much of this input for 32-bit addresses";
 }
 
+// Rounding errors grow with the number of terms that one f32 accumulator takes. Depthwise sums are held to what is safe
+// even for equal terms, as in average pooling.
+std::string check_sum_length(const Job& job, const Tile& tile) {
+    const int64_t longest = (job.family == Family::depthwise ? 256 : 8192) * int64_t{tile.slices};
+    if (tile.compensated || job.filter.packed_rows() <= longest) return {};
+    return concat("a sum of ", job.filter.packed_rows(), " terms is over its limit of ", longest, " for accuracy");
+}
+
 std::string check_channels(const Job& job, const Tile& tile) {
     const int lanes = lanes_of(job.family, tile);
     const bool conv = job.family == Family::conv;
@@ -36,7 +44,7 @@ std::string check_channels(const Job& job, const Tile& tile) {
     if (tile.aligned_input && (!is_aligned(job.input, lanes) || (conv && job.filter.in_per_group % lanes != 0))) {
         return concat("needs the input's channels (per group), strides and offset in multiples of ", lanes);
     }
-    if (tile.aligned_output && (!is_aligned(job.output, lanes) || job.filter.out_per_group % lanes != 0)) {
+    if (tile.aligned_output && (!is_aligned(job.output, lanes) || (conv && job.filter.out_per_group % lanes != 0))) {
         return concat("needs the output's channels (per group), strides and offset in multiples of ", lanes);
     }
     if (!conv && job.output.shape.c % lanes != 0) return concat("needs output channels in multiples of ", lanes);
@@ -52,8 +60,9 @@ std::string check_device(const Tile& tile, const DeviceInfo& device) {
 }
 
 std::string check_variant(const ContextState& context, const Job& job, const Variant& variant) {
-    for (std::string reason : {check_window(job.filter, variant.tile), check_reach(job, variant.tile),
-                               check_channels(job, variant.tile), check_device(variant.tile, context.device)}) {
+    for (std::string reason :
+         {check_window(job.filter, variant.tile), check_reach(job, variant.tile), check_sum_length(job, variant.tile),
+          check_channels(job, variant.tile), check_device(variant.tile, context.device)}) {
         if (!reason.empty()) return reason;
     }
     // The pipeline has the last word, and alone knows its local memory.
@@ -85,6 +94,7 @@ Status explain_failure(const Job& job, const Options& options, const std::vector
 
 Result<Choice> select(const ContextState& context, const Job& job, const Options& options,
                       const Rejections& rejections) {
+    HALOPS_TRY(check_enumerator("storage", options.storage, WeightStorage::texture));
     HALOPS_TRY(check_fits_device("input", job.input.bytes(), context.device));
     HALOPS_TRY(check_fits_device("output", job.output.bytes(), context.device));
     if (options.storage == WeightStorage::texture)
@@ -95,10 +105,7 @@ Result<Choice> select(const ContextState& context, const Job& job, const Options
     std::vector<double> costs;
     double least = std::numeric_limits<double>::infinity();
     for (const Variant& variant : context.variants) {
-        if (std::string_view(variant.generator) != generator_of(job.family) || variant.type != job.input.type ||
-            variant.layout != job.input.layout) {
-            continue;
-        }
+        if (!is_for(job, variant)) continue;
         const auto rejected = rejections.find(variant.schedule);
         const std::string reason =
             rejected != rejections.end() ? rejected->second : check_variant(context, job, variant);
@@ -115,8 +122,10 @@ Result<Choice> select(const ContextState& context, const Job& job, const Options
     for (size_t i = 0; i < candidates.size(); ++i) {
         Candidate& candidate = candidates[i];
         if (candidate.schedule == choice.variant->schedule) {
-            candidate.verdict =
-                options.schedule.empty() ? "chosen: the lowest estimated cost" : "chosen: asked for by name";
+            candidate.verdict = !options.schedule.empty() ? "chosen: asked for by name"
+                                : candidate.schedule == "general"
+                                    ? "chosen: the general schedule, as no tiled one suits this problem"
+                                    : "chosen: the lowest estimated cost";
         } else if (candidate.applicable) {
             candidate.verdict = concat("lost: estimated at ", std::fixed, std::setprecision(2), costs[i] / least,
                                        "x the chosen one's time");

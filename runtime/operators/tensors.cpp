@@ -133,6 +133,8 @@ Status detail::check_fits_device(const std::string& role, uint64_t bytes, const 
 }
 
 Status detail::validate_tensor(const std::string& role, const TensorDesc& desc) {
+    HALOPS_TRY(check_enumerator(role + " type", desc.type, DataType::f64));
+    HALOPS_TRY(check_enumerator(role + " layout", desc.layout, Layout::nchw));
     for (const NamedAxis& axis : fastest_first(desc.layout)) {
         HALOPS_TRY(check_range(concat(role, " ", axis.name), desc.shape.*axis.field, 1, kSaturated));
     }

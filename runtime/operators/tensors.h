@@ -28,6 +28,10 @@ const char* to_string(Layout layout);
 
 // `role` is the array's name in messages.
 Status check_range(const std::string& role, int64_t value, int64_t least, int64_t most);
+template <class Enumeration>
+Status check_enumerator(const std::string& role, Enumeration value, Enumeration last) {
+    return check_range(role, static_cast<int>(value), 0, static_cast<int>(last));
+}
 Status check_size(const std::string& role, int64_t bytes);
 Status check_fits_device(const std::string& role, uint64_t bytes, const DeviceInfo& device);
 Status validate_tensor(const std::string& role, const TensorDesc& desc);

@@ -76,7 +76,8 @@ Result<PostOp> parse_step(const std::string& role, std::string_view text) {
         }
         const bool has_defaults = kind == Kind::tanh || kind == Kind::elu || kind == Kind::swish;
         if (all_numbers && (given == parameter_count(kind) || (given == 0 && has_defaults))) return step;
-        return invalid(role, ": '", text, "' must have ", parameter_count(kind), " number(s), each after a colon");
+        return invalid(role, ": '", text, "' must have ", parameter_count(kind),
+                       " number(s) within the range of f32, each after a colon");
     }
     return invalid(role, ": '", parts[0], "' is not one of", names);
 }
@@ -118,6 +119,17 @@ Status take_convolution(Fields& fields, ConvolutionDesc& desc) {
     return take_chain(fields, "post", desc.post_ops);
 }
 
+Result<Problem> take_fc_weights(Fields& fields) {
+    Dims shape;
+    HALOPS_TRY(take_shape(fields, shape));
+    ConvertFullyConnectedWeightsDesc desc{DataType::f32, shape.c, shape.h, shape.w};
+    HALOPS_TRY(fields.take_required("out", desc.outputs));
+    HALOPS_TRY(fields.take_word("type", kTypeWords, desc.type));
+    HALOPS_TRY(fields.take_word("trained", kLayoutWords, desc.trained));
+    HALOPS_TRY(fields.take_word("order", kMatrixOrderWords, desc.order));
+    return Problem(desc);
+}
+
 Result<Problem> take_problem(Fields& fields) {
     if (fields.operator_name() == "depthwise") {
         DepthwiseConv2dDesc desc;
@@ -132,7 +144,8 @@ Result<Problem> take_problem(Fields& fields) {
         HALOPS_TRY(fields.take_integer("groups", desc.groups));
         return Problem(desc);
     }
-    return invalid("operator: '", fields.operator_name(), "' is not one of depthwise, conv");
+    if (fields.operator_name() == "fc_weights") return take_fc_weights(fields);
+    return invalid("operator: '", fields.operator_name(), "' is not one of depthwise, conv, fc_weights");
 }
 
 }  // namespace

@@ -77,6 +77,12 @@ std::string print(const Conv2dDesc& desc) {
            window(desc);
 }
 
+std::string print(const ConvertFullyConnectedWeightsDesc& desc) {
+    return "fc_weights" + extents({1, desc.height, desc.width, desc.channels}) + field("out", desc.outputs) +
+           word("type", kTypeWords, desc.type) + field("trained", to_string(desc.trained)) +
+           word("order", kMatrixOrderWords, desc.order);
+}
+
 }  // namespace
 
 std::string to_string(const Problem& problem) {

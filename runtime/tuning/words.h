@@ -13,6 +13,7 @@ constexpr std::array<std::string_view, 11> kTypeWords = {"f32", "f16", "u8",  "s
                                                          "u32", "s32", "u64", "s64", "f64"};
 constexpr std::array<std::string_view, 2> kLayoutWords = {"nhwc", "nchw"};
 constexpr std::array<std::string_view, 3> kWeightOrderWords = {"oihw", "ohwi", "hwio"};
+constexpr std::array<std::string_view, 2> kMatrixOrderWords = {"ko", "ok"};
 constexpr std::array<std::string_view, 2> kRoundingWords = {"floor", "ceil"};
 constexpr std::array<std::string_view, 2> kBiasWords = {"no", "yes"};
 constexpr std::array<std::string_view, 3> kOperandWords = {"full", "channel", "scalar"};
