@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "bench/table.h"
+#include "bench/workload.h"
 #include "tools/failure.h"
-#include "tools/trial.h"
 
 namespace halops::bench {
 namespace {
@@ -34,22 +34,23 @@ Row describe(const Context& context, const Case& problem, const Options& options
     return row;
 }
 
-// Google Benchmark calls a row's function many times. Only the current problem's data and operator are kept.
+// Registers the rows, and collects their times.
 class Session : public benchmark::BenchmarkReporter {
 public:
-    explicit Session(halops::Context context) : context_(std::move(context)) {}
+    Session(const halops::Context& context, double seconds) : workload_(context), seconds_(seconds) {}
 
-    void add(const Case& problem, const Options& options, double seconds) {
-        const size_t index = rows_.size();
-        rows_.push_back(describe(context_, problem, options));
-        const auto time = [this, &problem, options, index](benchmark::State& state) {
-            measure(state, problem, options, index);
+    void add(const Row& row, const Stages& stages, const Options& options) {
+        const auto time = [this, stages, options, index = rows_.size()](benchmark::State& state) {
+            // Google Benchmark calls this many times for each row.
+            if (std::exchange(prepared_row_, index) != index) is_right_ = prepare(rows_[index], stages, options);
+            if (!is_right_) return state.SkipWithError("failed");
+            while (state.KeepRunningBatch(state.max_iterations)) workload_.run(state.max_iterations);
         };
-        // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it
-        benchmark::RegisterBenchmark((problem.text + "/" + rows_[index].schedule).c_str(), time)
+        rows_.push_back(row);
+        benchmark::RegisterBenchmark((row.problem + "/" + row.schedule).c_str(), time)
             ->UseRealTime()
             ->Unit(benchmark::kMicrosecond)
-            ->MinTime(seconds)
+            ->MinTime(seconds_)
             ->Repetitions(kRepetitions);
     }
 
@@ -57,34 +58,14 @@ public:
     bool failed() const { return failed_; }
 
 private:
-    void measure(benchmark::State& state, const Case& problem, const Options& options, size_t index) {
-        if (index != prepared_row_) prepare(problem, options, index);
-        if (!layer_) return state.SkipWithError("failed");
-        // Launches go back to back, and the clock stops when the last has finished.
-        while (state.KeepRunningBatch(state.max_iterations)) {
-            for (benchmark::IterationCount i = 0; i < state.max_iterations; ++i)
-                require(layer_->run(context_.queue(), trial_->arguments()));
-            if (clFinish(context_.queue()) != CL_SUCCESS)
-                throw std::runtime_error(problem.text + ": the device failed");
-        }
-    }
-
-    void prepare(const Case& problem, const Options& options, size_t index) {
-        prepared_row_ = index;
-        layer_.reset();
+    bool prepare(Row& row, const Stages& stages, const Options& options) {
         try {
-            if (&problem != prepared_problem_)
-                trial_.emplace(context_, problem.problem, random_sample(problem.problem, 1));
-            prepared_problem_ = &problem;
-            const Operator layer = trial_->create(options);
-            const Verdict verdict = trial_->check(layer);
-            rows_[index].schedule = layer.selection().schedule;
-            rows_[index].error = verdict.error;
-            if (!verdict.failure.empty()) throw std::runtime_error(verdict.failure);
-            layer_ = layer;
+            row.error = workload_.prepare(stages, options);
+            return true;
         } catch (const std::runtime_error& error) {
-            std::cerr << "FAIL  " << problem.text << "  [" << rows_[index].schedule << "]  " << error.what() << "\n";
+            std::cerr << "FAIL  " << row.problem << "  [" << row.schedule << "]  " << error.what() << "\n";
             failed_ = true;
+            return false;
         }
     }
 
@@ -98,12 +79,11 @@ private:
         }
     }
 
-    halops::Context context_;
+    Workload workload_;
+    double seconds_;
     std::vector<Row> rows_;
-    const Case* prepared_problem_ = nullptr;
     std::optional<size_t> prepared_row_;
-    std::optional<Trial> trial_;
-    std::optional<Operator> layer_;
+    bool is_right_ = false;
     bool failed_ = false;
 };
 
@@ -114,10 +94,18 @@ int bench_command(const Request& request, const Settings& settings) {
         throw BadInput("--min-time: it must be over 0 and at most 60 seconds");
     const std::vector<Case> cases = read_cases(request);
     const Context context = open_context(request);
-    Session session(context);
+    Session session(context, settings.seconds);
     for (const Case& problem : cases) {
-        for (const Options& options : rows_of(context, problem, request.options))
-            session.add(problem, options, settings.seconds);
+        for (Options options : rows_of(context, problem, request.options)) {
+            Row row = describe(context, problem, options);
+            options.schedule = row.schedule;
+            session.add(row, {problem.problem}, options);
+            if (const Stages stages = unfuse(problem.problem); settings.unfused && !stages.empty()) {
+                row.schedule += "+post_ops";
+                row.is_default = false;
+                session.add(row, stages, options);
+            }
+        }
     }
     benchmark::RunSpecifiedBenchmarks(&session);
     print_table(std::cout, session.rows(), context.device().name, settings.format);

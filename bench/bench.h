@@ -8,6 +8,7 @@ namespace halops::bench {
 struct Settings {
     std::string format = "table";
     double seconds = 0.05;
+    bool unfused = false;  // After each convolution with post-ops, a row that runs them as a second launch.
 };
 
 int bench_command(const tools::Request& request, const Settings& settings);

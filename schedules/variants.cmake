@@ -58,6 +58,9 @@ conv(register_4x8            4  8   8  8   1  4  ${aligned} ${floats})
 conv(register_4x4_any        4  4   8  8   1  4  ${floats} ${layouts})
 conv(general                 1  4   8  8   1  4  compensated=true ${floats} ${layouts})
 
+halops_add_variant(halops post_ops vector ${floats} TILE channels=4 threads=256 ${aligned})
+halops_add_variant(halops post_ops general ${floats} ${layouts} TILE threads=128)
+
 # Fully-connected weight conversion, by element size. Order ko counts as NHWC, and ok as NCHW.
 set(sizes TYPES u8 u16 u32 u64)
 set(vector_lanes 16 8 4 2)

@@ -76,6 +76,12 @@ def test_bad_input_exits_with_2(halops, arguments, message):
     assert message in halops(*arguments, status=2)
 
 
+def test_bench_times_a_chain_unfused(halops):
+    rows = json.loads(halops("bench", f"{SMALL} post=add:full,relu", SMALL, "--unfused", "--format", "json"))
+    assert [row["schedule"].endswith("+post_ops") for row in rows] == [False, True, False]
+    assert all(row["time_us"] > 0 for row in rows)
+
+
 def test_bench_keeps_order_and_text_in_every_format(halops):
     problems = ['conv name=a,"b"|<i>_x_ h=3 c=4 out=4 pad=0,1,0,1', SMALL]
 

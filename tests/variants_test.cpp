@@ -24,7 +24,14 @@ protected:
         const std::string rest = is("fc_weights") ? (nchw ? " order=ok" : "")
                                                   : text(nchw ? " layout=nchw" : "", " post=add:full,leaky_relu:0.5");
         const std::string line = text(variant.generator, " ", shape, " type=", to_string(variant.type), rest);
-        EXPECT_TRUE(matches_reference(problem(line), {variant.schedule}));
+        SCOPED_TRACE(line);
+        Trial trial(context(), problem(line), sample(problem(line)));
+        const Operator layer = trial.create({variant.schedule});
+        EXPECT_EQ(trial.check(layer).failure, "");
+        if (!is("fc_weights")) {
+            EXPECT_EQ(trial.reference().judge(trial.run_onto_operand(layer)).failure, "")
+                << "with the output as the operand";
+        }
     }
 
     static std::string depthwise_shape(int rows, int columns, int channels) {
@@ -75,6 +82,11 @@ protected:
 TEST_P(EveryVariant, IsRightAtItsTileEdges) {
     const Variant& variant = GetParam();
     if (is("depthwise")) return check_depthwise_edges(variant.tile);
+    if (is("post_ops")) {
+        for (const int pixels : around({variant.tile.threads}))
+            check(text("h=1 w=", pixels, " c=", variant.tile.channels));
+        return;
+    }
     if (is("fc_weights")) return check_fc_weights_edges(variant.tile);
     // Each kernel size is a compile; the other types and storages share this one's schedule.
     const bool all_sizes = variant.type == DataType::f32 && variant.storage == WeightStorage::buffer;
@@ -85,6 +97,7 @@ TEST_P(EveryVariant, IsRightAtItsTileEdges) {
 TEST_P(EveryVariant, IsRightOnOneShapeWithTails) {
     const Tile& tile = GetParam().tile;
     if (is("depthwise")) return check(depthwise_shape(tile.rows + 1, tile.columns + 1, tile.channels));
+    if (is("post_ops")) return check(text("n=2 h=3 w=2 c=", 3 * tile.channels));
     if (is("fc_weights")) return check(text("c=67 h=1 w=5 out=", 2 * tile.channels));
     // More than one step, so that local memory is reused.
     const int channels = tile.depth * tile.slices / 32 * 4 + (tile.aligned_input ? 4 : 5);

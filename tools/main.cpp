@@ -43,6 +43,8 @@ int dispatch(int argc, char** argv) {
         ->transform(CLI::IsMember({"table", "markdown", "csv", "json"}, CLI::ignore_case));
     bench->add_option("--min-time", settings.seconds, "Seconds per timed run")->capture_default_str();
 
+    bench->add_flag("--unfused", settings.unfused, "Also time each chain as a launch of its own");
+
     bool show_source = false;
     CLI::App* explain = add_command(app, "explain", "Say which schedule is chosen, and why", request);
     explain->add_flag("--source", show_source, "Also print the kernel");

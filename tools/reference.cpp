@@ -108,7 +108,11 @@ Reference::Reference(const Problem& problem, const Sample& sample) {
         convert(*conversion, sample.input);
         return;
     }
-    if (const auto* depthwise = std::get_if<DepthwiseConv2dDesc>(&problem)) {
+    if (const auto* alone = std::get_if<PostOpsDesc>(&problem)) {
+        output_ = {alone->input.type, alone->input.layout, alone->input.shape};
+        chain_ = alone->post_ops;
+        sums_ = sample.input.values();
+    } else if (const auto* depthwise = std::get_if<DepthwiseConv2dDesc>(&problem)) {
         convolve(*depthwise, depthwise->input.shape.c, depthwise->input.shape.c * depthwise->multiplier, sample);
     } else {
         const auto& conv = std::get<Conv2dDesc>(problem);

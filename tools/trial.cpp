@@ -34,6 +34,14 @@ void for_each_run(const TensorDesc& desc, size_t offset, Visit visit) {
     }
 }
 
+std::vector<uint8_t> spread(const TensorDesc& desc, const HostArray& values, size_t offset) {
+    std::vector<uint8_t> bytes(buffer_bytes(desc, offset), kPoison);
+    for_each_run(desc, offset, [&](size_t dense, size_t viewed, size_t count) {
+        std::memcpy(&bytes[viewed], &values.bytes[dense], count);
+    });
+    return bytes;
+}
+
 }  // namespace
 
 Trial::Trial(Context context, Problem problem, Sample sample, const Offsets& offsets)
@@ -50,10 +58,7 @@ Trial::Trial(Context context, Problem problem, Sample sample, const Offsets& off
 }
 
 Tensor Trial::upload(const TensorDesc& desc, const HostArray& values, size_t offset) {
-    std::vector<uint8_t> bytes(buffer_bytes(desc, offset), kPoison);
-    for_each_run(desc, offset, [&](size_t dense, size_t viewed, size_t count) {
-        std::memcpy(&bytes[viewed], &values.bytes[dense], count);
-    });
+    const std::vector<uint8_t> bytes = spread(desc, values, offset);
     buffers_.push_back(require(Buffer::create(context_, bytes.size())));
     require(buffers_.back().upload(context_.queue(), bytes));
     return {buffers_.back().handle(), offset};
@@ -64,10 +69,19 @@ Operator Trial::create(const Options& options) const {
 }
 
 HostArray Trial::run(const Operator& layer) const {
+    return run(layer, arguments_, std::vector<uint8_t>(buffers_.back().bytes(), kPoison));
+}
+
+HostArray Trial::run_onto_operand(const Operator& layer) const {
+    RunArgs aliased = arguments_;
+    aliased.operands.at(0) = aliased.output;
+    return run(layer, aliased, spread(signature_.output, sample_.operands[0], aliased.output.offset));
+}
+
+HostArray Trial::run(const Operator& layer, const RunArgs& arguments, std::vector<uint8_t> bytes) const {
     const Buffer& buffer = buffers_.back();
-    std::vector<uint8_t> bytes(buffer.bytes(), kPoison);
     require(buffer.upload(context_.queue(), bytes));
-    require(layer.run(context_.queue(), arguments_));
+    require(layer.run(context_.queue(), arguments));
     require(buffer.download(context_.queue(), bytes.data(), bytes.size()));
 
     HostArray output(signature_.output.type, signature_.output.elements());

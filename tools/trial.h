@@ -24,10 +24,13 @@ public:
 
     // Fills the output with NaN, runs, and returns the output, dense. Throws if anything outside it was written.
     HostArray run(const Operator& layer) const;
+    // As `run`, but the output starts as the first operand, and stands in for it.
+    HostArray run_onto_operand(const Operator& layer) const;
     Verdict check(const Operator& layer);
     const Reference& reference();
 
 private:
+    HostArray run(const Operator& layer, const RunArgs& arguments, std::vector<uint8_t> bytes) const;
     Tensor upload(const TensorDesc& desc, const HostArray& values, size_t offset);
 
     Context context_;

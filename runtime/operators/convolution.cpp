@@ -45,9 +45,7 @@ Status resolve_axis(const ConvolutionDesc& desc, bool rows, Job& job) {
 
 // `job` comes with its family and its filter's channels.
 Result<Job> complete(const ConvolutionDesc& desc, Job job) {
-    if (desc.input.type != DataType::f32 && desc.input.type != DataType::f16) {
-        return unsupported("type: ", to_string(desc.input.type), " is not f32 or f16");
-    }
+    HALOPS_TRY(check_float(desc.input.type));
     HALOPS_TRY(check_enumerator("rounding", desc.rounding, Rounding::ceil));
     HALOPS_TRY(check_enumerator("weight_order", desc.weight_order, WeightOrder::hwio));
     Filter& filter = job.filter;

@@ -20,12 +20,22 @@ void bind_filter(const Filter& filter, Bindings& bindings) {
 
 }  // namespace
 
+Result<Job> make_job(const PostOpsDesc& desc) {
+    Job job{Family::post_ops, desc.input, desc.input, desc.post_ops, {}, true};
+    job.output.view = desc.output_view;
+    HALOPS_TRY(validate_tensor("input", job.input));
+    HALOPS_TRY(check_float(job.input.type));
+    HALOPS_TRY(validate_tensor("output", job.output));
+    HALOPS_TRY(validate_post_ops(job.post_ops, job.output));
+    return job;
+}
+
 Result<Job> make_job(const Problem& problem) {
     return std::visit([](const auto& desc) { return make_job(desc); }, problem);
 }
 
 const char* generator_of(Family family) {
-    constexpr std::array kNames = {"depthwise", "conv", "fc_weights"};
+    constexpr std::array kNames = {"depthwise", "conv", "fc_weights", "post_ops"};
     return kNames[static_cast<size_t>(family)];
 }
 

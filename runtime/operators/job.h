@@ -26,7 +26,7 @@ struct Filter {
     int64_t packed_rows() const { return taps() * in_per_group; }
 };
 
-enum class Family { depthwise, conv, fc_weights };
+enum class Family { depthwise, conv, fc_weights, post_ops };
 
 struct Job {
     Family family = Family::depthwise;
@@ -41,6 +41,7 @@ struct Job {
 Result<Job> make_job(const DepthwiseConv2dDesc& desc);
 Result<Job> make_job(const Conv2dDesc& desc);
 Result<Job> make_job(const ConvertFullyConnectedWeightsDesc& desc);
+Result<Job> make_job(const PostOpsDesc& desc);
 Result<Job> make_job(const Problem& problem);
 
 const char* generator_of(Family family);

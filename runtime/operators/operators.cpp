@@ -94,6 +94,18 @@ Result<ConvertFullyConnectedWeights> ConvertFullyConnectedWeights::create(const 
     return create_as<ConvertFullyConnectedWeights>(context, context.queue(), desc, {}, options);
 }
 
+Status PostOps::validate(const PostOpsDesc& desc) {
+    return make_job(desc).status();
+}
+
+Result<TensorDesc> PostOps::output_desc(const PostOpsDesc& desc) {
+    return output_of(desc);
+}
+
+Result<PostOps> PostOps::create(const Context& context, const PostOpsDesc& desc, const Options& options) {
+    return create_as<PostOps>(context, context.queue(), desc, {}, options);
+}
+
 Result<Operator> create_operator(const Context& context, cl_command_queue queue, const Problem& problem,
                                  const Weights& weights, const Options& options) {
     return create_as<Operator>(context, queue, problem, weights, options);

@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <limits>
 
+#include "halops/problem.h"
 #include "runtime/errors.h"
 
 namespace halops {
@@ -118,6 +119,12 @@ Status detail::check_range(const std::string& role, int64_t value, int64_t least
     if (value < least) return invalid(role, ": ", value, " is less than ", least);
     if (value > most) return invalid(role, ": ", value, " is over the limit of ", most);
     return {};
+}
+
+Status detail::check_float(DataType type) {
+    return type == DataType::f32 || type == DataType::f16
+               ? Status()
+               : unsupported("type: ", to_string(type), " is not f32 or f16");
 }
 
 Status detail::check_size(const std::string& role, int64_t bytes) {

@@ -32,6 +32,7 @@ template <class Enumeration>
 Status check_enumerator(const std::string& role, Enumeration value, Enumeration last) {
     return check_range(role, static_cast<int>(value), 0, static_cast<int>(last));
 }
+Status check_float(DataType type);
 Status check_size(const std::string& role, int64_t bytes);
 Status check_fits_device(const std::string& role, uint64_t bytes, const DeviceInfo& device);
 Status validate_tensor(const std::string& role, const TensorDesc& desc);

@@ -144,8 +144,14 @@ Result<Problem> take_problem(Fields& fields) {
         HALOPS_TRY(fields.take_integer("groups", desc.groups));
         return Problem(desc);
     }
+    if (fields.operator_name() == "post_ops") {
+        PostOpsDesc desc;
+        HALOPS_TRY(take_input(fields, desc.input));
+        HALOPS_TRY(take_chain(fields, "post", desc.post_ops));
+        return Problem(desc);
+    }
     if (fields.operator_name() == "fc_weights") return take_fc_weights(fields);
-    return invalid("operator: '", fields.operator_name(), "' is not one of depthwise, conv, fc_weights");
+    return invalid("operator: '", fields.operator_name(), "' is not one of depthwise, conv, post_ops, fc_weights");
 }
 
 }  // namespace

@@ -77,6 +77,10 @@ std::string print(const Conv2dDesc& desc) {
            window(desc);
 }
 
+std::string print(const PostOpsDesc& desc) {
+    return "post_ops" + extents(desc.input.shape) + format(desc.input) + chain("post", desc.post_ops);
+}
+
 std::string print(const ConvertFullyConnectedWeightsDesc& desc) {
     return "fc_weights" + extents({1, desc.height, desc.width, desc.channels}) + field("out", desc.outputs) +
            word("type", kTypeWords, desc.type) + field("trained", to_string(desc.trained)) +
