@@ -34,7 +34,7 @@ public:
         const Expr column = (group * out_quads + quad) * 4 + lane;
         const Expr row = tile.aligned_input ? term_quad * 4 + term_lane : tap * in_per_group_ + k;
         filter(lane, quad, term_lane, term_quad, group) =
-            widen(type(), read_if(is_term && quad < out_quads, weights_, {column, row}));
+            widen(weight_type(), read_if(is_term && quad < out_quads, weights_, {column, row}));
 
         const int step = tile.depth / 4 * tile.slices;
         term = RDom(0, 4, 0, (term_quads + step - 1) / step * step, "term");

@@ -20,7 +20,7 @@ public:
 
         source(c, x, y, n) = padded(c / multiplier, x, y, n, Halide::cast<bool>(true));
         filter(c, x, y) =
-            widen(type(), weights_(promised_inside(Halide::ImageParam(weights_), {c, y * window.x.size + x})));
+            widen(weight_type(), weights_(promised_inside(Halide::ImageParam(weights_), {c, y * window.x.size + x})));
 
         const Expr term = source(c, window.x(x, tap.x), window.y(y, tap.y), n) * filter(c, tap.x, tap.y);
         const Expr total = accumulate(sum, {c, x, y, n}, widen(type(), bias_(c)), term, tile.compensated);

@@ -14,7 +14,7 @@ public:
     void configure() {
         const Halide::Type stored = stored_type(type());
         input_.set_type(stored);
-        weights_.set_type(stored);
+        weights_.set_type(stored_type(weight_type()));
         bias_.set_type(stored);
         output_.set_type(stored);
         post_ops_.set_type(type());
@@ -25,6 +25,11 @@ public:
 
 protected:
     DataType type() const { return parameters_.type; }
+
+    // The texture unit widens f16 by itself.
+    DataType weight_type() const {
+        return parameters_.storage.value() == WeightStorage::texture ? DataType::f32 : type();
+    }
 
     // The input with zeros all round it.
     Expr padded(const Expr& c, const Expr& x, const Expr& y, const Expr& n, const Expr& wanted) {

@@ -32,6 +32,8 @@ void constrain(const Buffers& buffers, const Parameters& parameters, int lanes) 
     const int output_lanes = tile.aligned_output ? lanes : 1;
     constrain_tensor(buffers.input, parameters.layout, tile.aligned_input ? lanes : 1);
     constrain_tensor(buffers.output, parameters.layout, output_lanes);
+    if (parameters.storage.value() == WeightStorage::texture)
+        OutputImageParam(buffers.packed.at(0)).store_in(MemoryType::GPUTexture);
     for (const OutputImageParam& packed : buffers.packed) constrain_aligned(packed, lanes);
     for (const OutputImageParam& operand : buffers.aligned_operands) constrain_aligned(operand, output_lanes);
     for (const OutputImageParam& operand : buffers.strided_operands) constrain_origin(operand);

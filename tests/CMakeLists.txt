@@ -17,6 +17,14 @@ foreach(shard RANGE 3)
         FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|Unaligned|OCLGRIND|Oclgrind -")
 endforeach()
 
+# The second driver. Unlike PoCL, it makes images from buffers.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_test(NAME IntelRuntime
+        COMMAND halops_tests --gtest_filter=Texture*:ImageFromBuffer*:*WithTails*_texture --gtest_brief=1)
+    set_tests_properties(IntelRuntime PROPERTIES ENVIRONMENT
+        "OCL_ICD_VENDORS=${PROJECT_SOURCE_DIR}/.venv/intel/lib/libintelocl.so;HALOPS_EXPECT_IMAGE_VIEWS=1")
+endif()
+
 add_test(NAME Command COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(Command PROPERTIES ENVIRONMENT HALOPS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_test(NAME ReadmeExample COMMAND readme_example)

@@ -26,6 +26,7 @@ def test_explain_and_schedule_all_agree(halops):
     problem = "depthwise h=4 c=3 kernel=2"
     explanation = halops("explain", problem)
     assert "weights: buffer" in explanation
+    assert "weights: texture" in halops("explain", SMALL, "--storage", "texture")
     assert "declined: takes only kernel 3" in explanation
     applicable = explanation.count(": chosen") + explanation.count(": lost")
     assert applicable >= 2

@@ -14,6 +14,7 @@ std::set<int> around(std::initializer_list<int> edges, int step = 1) {
 
 class EveryVariant : public testing::TestWithParam<Variant> {
 protected:
+    static bool is_texture() { return GetParam().storage == WeightStorage::texture; }
     static bool is(const std::string& generator) { return GetParam().generator == generator; }
 
     // Every case has the same chain, so that they share a compile. It hides no value, and reads an operand at each
@@ -65,7 +66,7 @@ protected:
 
     static void check_conv_edges(const Tile& tile, int kernel) {
         const int in_step = tile.aligned_input ? 4 : 1;
-        const int out_step = tile.aligned_output ? 4 : 1;
+        const int out_step = tile.aligned_output || is_texture() ? 4 : 1;
         const std::string window = text(" kernel=", kernel, " pad=same");
         for (const int pixels : around({tile.columns, tile.columns * tile.pixel_threads})) {
             check(text("h=1 w=", pixels, " c=4 out=8", window));
@@ -75,7 +76,8 @@ protected:
         }
         for (const int channels : around({tile.depth * tile.slices}, in_step))
             check(text("h=2 w=3 c=", channels, " out=4", window));
-        check(text("n=2 h=5 w=4 c=", 6 * in_step, " out=", 6 * out_step, " groups=2 stride=2x1 dilation=1x2", window));
+        check(text("n=2 h=5 w=4 c=", 6 * in_step, " out=", 6 * out_step, is_texture() ? "" : " groups=2",
+                   " stride=2x1 dilation=1x2", window));
     }
 };
 
@@ -101,7 +103,7 @@ TEST_P(EveryVariant, IsRightOnOneShapeWithTails) {
     if (is("fc_weights")) return check(text("c=67 h=1 w=5 out=", 2 * tile.channels));
     // More than one step, so that local memory is reused.
     const int channels = tile.depth * tile.slices / 32 * 4 + (tile.aligned_input ? 4 : 5);
-    check(text("h=3 w=3 c=", channels, " out=", tile.aligned_output ? 12 : 7, " kernel=3 pad=1"));
+    check(text("h=3 w=3 c=", channels, " out=", tile.aligned_output || is_texture() ? 12 : 7, " kernel=3 pad=1"));
 }
 
 // Every convolution runs the packing variants.

@@ -58,7 +58,17 @@ int devices_command() {
                   << "\n   " << device.compute_units << " compute units; work groups up to "
                   << device.max_work_group_size << "; " << device.local_memory_bytes / 1024 << " KiB of "
                   << (device.dedicated_local_memory ? "dedicated" : "emulated") << " local memory; buffers up to "
-                  << (device.max_allocation_bytes >> 20) << " MiB\n";
+                  << (device.max_allocation_bytes >> 20) << " MiB\n   ";
+        if (!device.has_f32_images) {
+            std::cout << "no images\n";
+            continue;
+        }
+        std::cout << "images up to " << device.max_image_width << "x" << device.max_image_height
+                  << "; cl_khr_image2d_from_buffer: ";
+        std::cout << (device.has_image2d_from_buffer
+                          ? "yes, pitch alignment " + std::to_string(device.image_pitch_alignment)
+                          : "no")
+                  << "\n";
     }
     return 0;
 }

@@ -24,6 +24,14 @@ struct DeviceInfo {
     uint64_t local_memory_bytes = 32768;
     bool dedicated_local_memory = false;  ///< False where local memory is ordinary memory, as on Mali and CPUs.
     uint64_t max_allocation_bytes = uint64_t{1} << 31;
+
+    bool has_f32_images = false;  ///< RGBA and 2-D, for reading.
+    bool has_f16_images = false;
+    int64_t max_image_width = 0;
+    int64_t max_image_height = 0;
+    bool has_image2d_from_buffer = false;
+    int64_t image_pitch_alignment = 1;  ///< In pixels, for images made from buffers.
+    int64_t image_base_alignment = 1;   ///< Likewise.
 };
 
 /// Every device of every platform, in the loader's order. Fails with advice if there is none.

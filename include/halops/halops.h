@@ -5,6 +5,7 @@
 #include "halops/context.h"
 #include "halops/convolution.h"
 #include "halops/fully_connected.h"
+#include "halops/image.h"
 #include "halops/post_ops_operator.h"
 #include "halops/problem.h"
 #include "halops/variant.h"

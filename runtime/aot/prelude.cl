@@ -22,6 +22,13 @@ HALOPS_ACCESS(8, uint2)
 HALOPS_ACCESS(16, uint4)
 HALOPS_ACCESS(32, uint8)
 
+#ifdef __IMAGE_SUPPORT__
+#define halops_texel(image) halops_read_texel(image, HALOPS_REST
+static inline float4 halops_read_texel(__read_only image2d_t image, bool wanted, int x, int y) {
+    return wanted ? read_imagef(image, (int2)(x, y)) : (float4)0;
+}
+#endif
+
 static inline float halops_post_op_1(float _v, float _t, int _kind, float _a, float _b);
 static inline float halops_from_half_1(ushort bits) { return vload_half(0, (const __private half*)&bits); }
 static inline ushort halops_to_half_1(float value) {

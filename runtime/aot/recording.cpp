@@ -124,6 +124,10 @@ HALOPS_API const void* halops_aot_device_interface() {
     return nullptr;
 }
 
+HALOPS_API const void* halops_aot_image_device_interface() {
+    return nullptr;
+}
+
 HALOPS_API void halops_aot_finalize_kernels(Recorder* /*recorder*/, void* /*state*/) {}
 
 }  // extern "C"

@@ -24,6 +24,24 @@ Status read(cl_device_id id, cl_device_info property, Field& field) {
     return {};
 }
 
+// OpenCL 1.2 requires both RGBA formats of every device that has images at all.
+Status describe_images(cl_device_id id, DeviceInfo& device) {
+    HALOPS_TRY(read<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT, device.has_f32_images));
+    device.has_f16_images = device.has_f32_images;
+    if (!device.has_f32_images) return {};
+    HALOPS_TRY(read<size_t>(id, CL_DEVICE_IMAGE2D_MAX_WIDTH, device.max_image_width));
+    HALOPS_TRY(read<size_t>(id, CL_DEVICE_IMAGE2D_MAX_HEIGHT, device.max_image_height));
+
+    HALOPS_LET(extensions, device_text(id, CL_DEVICE_EXTENSIONS));
+    device.has_image2d_from_buffer = extensions.find("cl_khr_image2d_from_buffer") != std::string::npos;
+    if (!device.has_image2d_from_buffer) return {};
+    HALOPS_TRY(read<cl_uint>(id, CL_DEVICE_IMAGE_PITCH_ALIGNMENT_KHR, device.image_pitch_alignment));
+    HALOPS_TRY(read<cl_uint>(id, CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT_KHR, device.image_base_alignment));
+    device.image_pitch_alignment = std::max<int64_t>(device.image_pitch_alignment, 1);
+    device.image_base_alignment = std::max<int64_t>(device.image_base_alignment, 1);
+    return {};
+}
+
 Status no_device() {
     return {StatusCode::no_device,
             "no OpenCL device found: install your GPU's OpenCL driver, or PoCL (pocl-opencl-icd) to run on the CPU"};
@@ -44,6 +62,7 @@ Result<DeviceInfo> detail::describe_device(cl_device_id id) {
     HALOPS_TRY(read<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device.max_work_group_size));
     HALOPS_TRY(read<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE, device.local_memory_bytes));
     HALOPS_TRY(read<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.max_allocation_bytes));
+    HALOPS_TRY(describe_images(id, device));
     HALOPS_LET(name, device_text(id, CL_DEVICE_NAME));
     HALOPS_LET(driver, device_text(id, CL_DRIVER_VERSION));
     HALOPS_LET(platform_name, query_text("clGetPlatformInfo", [&](auto... rest) {

@@ -39,54 +39,54 @@ int64_t last_element(const Placement& tensor) {
 
 }  // namespace
 
-Result<Placement> place(std::string_view role, const TensorDesc& desc, const Tensor& tensor, cl_context context,
-                        Access access) {
-    if (tensor.memory == nullptr) return invalid(role, ": its cl_mem is null");
-    cl_context owner = nullptr;
-    cl_mem parent = nullptr;
-    cl_mem_object_type kind = 0;
-    cl_mem_flags flags = 0;
-    size_t capacity = 0;
-    size_t origin = 0;
+Result<BufferInfo> inspect(std::string_view role, cl_mem memory, cl_context context) {
+    if (memory == nullptr) return invalid(role, ": its cl_mem is null");
     const auto get = [&](cl_mem_info property, auto& value) {
-        return check(query(clGetMemObjectInfo, tensor.memory, property, value), "clGetMemObjectInfo");
+        return check(query(clGetMemObjectInfo, memory, property, value), "clGetMemObjectInfo");
     };
+    cl_context owner = nullptr;
+    cl_mem_object_type kind = 0;
     HALOPS_TRY(get(CL_MEM_CONTEXT, owner));
     HALOPS_TRY(get(CL_MEM_TYPE, kind));
-    HALOPS_TRY(get(CL_MEM_FLAGS, flags));
-    HALOPS_TRY(get(CL_MEM_SIZE, capacity));
-    HALOPS_TRY(get(CL_MEM_ASSOCIATED_MEMOBJECT, parent));
-    if (parent != nullptr) HALOPS_TRY(get(CL_MEM_OFFSET, origin));
-
     if (owner != context) return invalid(role, ": its cl_mem belongs to another OpenCL context");
     if (kind != CL_MEM_OBJECT_BUFFER) return invalid(role, ": its cl_mem is an image, not a buffer");
-    if ((flags & (access == Access::read ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) != 0) {
+
+    BufferInfo buffer;
+    HALOPS_TRY(get(CL_MEM_FLAGS, buffer.flags));
+    HALOPS_TRY(get(CL_MEM_SIZE, buffer.bytes));
+    HALOPS_TRY(get(CL_MEM_ASSOCIATED_MEMOBJECT, buffer.allocation));
+    if (buffer.allocation != nullptr) HALOPS_TRY(get(CL_MEM_OFFSET, buffer.origin));
+    if (buffer.allocation == nullptr) buffer.allocation = memory;
+    if ((buffer.flags & CL_MEM_USE_HOST_PTR) != 0) HALOPS_TRY(get(CL_MEM_HOST_PTR, buffer.host_address));
+    return buffer;
+}
+
+Result<Placement> place(std::string_view role, const TensorDesc& desc, const Tensor& tensor, cl_context context,
+                        Access access) {
+    HALOPS_LET(buffer, inspect(role, tensor.memory, context));
+    if ((buffer.flags & (access == Access::read ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) != 0) {
         return invalid(role, ": its cl_mem is ", access == Access::read ? "CL_MEM_WRITE_ONLY" : "CL_MEM_READ_ONLY");
     }
     const size_t element = size_of(desc.type);
     const size_t bytes = desc.bytes();
-    if (bytes > capacity || tensor.offset > (capacity - bytes) / element) {
+    if (bytes > buffer.bytes || tensor.offset > (buffer.bytes - bytes) / element) {
         return invalid(role, ": ", bytes, " bytes at element offset ", tensor.offset, " do not fit its buffer of ",
-                       capacity, " bytes");
+                       buffer.bytes, " bytes");
     }
     const auto start = static_cast<int64_t>(tensor.offset * element);
-    if (const int64_t end = start + static_cast<int64_t>(bytes); end >= kByteLimit) {
+    if (const int64_t end = start + static_cast<int64_t>(bytes); end >= kByteLimit)
         return check_size(concat(role, " with its offset"), end);
-    }
-    if (start % desc.view.alignment_bytes != 0) {
-        return invalid(role, ": element offset ", tensor.offset, " is not a multiple of ", desc.view.alignment_bytes,
+
+    const size_t alignment = std::max<size_t>(element, desc.view.alignment_bytes);
+    if (start % alignment != 0) {
+        return invalid(role, ": element offset ", tensor.offset, " is not a multiple of ", alignment,
                        " bytes, as its view promised; set alignment_bytes to 1 to allow any offset");
     }
-    // A driver may use the caller's own memory as it lies.
-    void* host = nullptr;
-    if ((flags & CL_MEM_USE_HOST_PTR) != 0) HALOPS_TRY(get(CL_MEM_HOST_PTR, host));
-    if (const size_t needed = std::max<size_t>(element, desc.view.alignment_bytes);
-        reinterpret_cast<uintptr_t>(host) % needed != 0) {
-        return invalid(role, ": its CL_MEM_USE_HOST_PTR memory is not aligned to ", needed,
+    if (buffer.host_address % alignment != 0) {
+        return invalid(role, ": its CL_MEM_USE_HOST_PTR memory is not aligned to ", alignment,
                        " bytes, as its view promised");
     }
-    return Placement{&desc, parent != nullptr ? parent : tensor.memory,
-                     static_cast<int64_t>(origin / element + tensor.offset)};
+    return Placement{&desc, buffer.allocation, static_cast<int64_t>(buffer.origin / element + tensor.offset)};
 }
 
 bool are_identical(const Placement& a, const Placement& b) {

@@ -1,6 +1,8 @@
 #include "runtime/operators/packing.h"
 
+#include "runtime/opencl/images.h"
 #include "runtime/operators/memory.h"
+#include "runtime/operators/selection.h"
 #include "runtime/operators/tensors.h"
 
 namespace halops::detail {
@@ -44,15 +46,15 @@ public:
     Packer(ContextState& context, cl_command_queue queue, DataType type, std::vector<cl_event> wait_for)
         : context_(context), queue_(queue), type_(type), wait_for_(std::move(wait_for)) {}
 
-    Result<Owned<cl_mem>> pack(const Filter& filter, const Array& array) {
-        const int64_t columns = filter.packed_columns();
-        const size_t bytes = columns * filter.packed_rows() * size_of(type_);
+    // `pitch` counts elements.
+    Result<Owned<cl_mem>> pack(const Filter& filter, const Array& array, int64_t pitch) {
+        const size_t bytes = pitch * filter.packed_rows() * size_of(type_);
         HALOPS_TRY(check_fits_device("weights", bytes, context_.device));
         if (is_empty(array)) return upload(std::vector<char>(bytes));
 
         Bindings bindings;
         bindings.arrays["input"] = {Slot::input, source_axes(filter)};
-        bindings.arrays["output"] = {Slot::output, {{columns, 1}, {filter.packed_rows(), columns}}};
+        bindings.arrays["output"] = {Slot::output, {{filter.packed_columns(), 1}, {filter.packed_rows(), pitch}}};
         bindings.scalars["out_per_group"] = static_cast<double>(filter.out_per_group);
         HALOPS_LET(variant, find_variant());
         HALOPS_LET(launch, Launch::create(context_, *variant, bindings, {"pack_weights"}));
@@ -66,6 +68,19 @@ public:
         HALOPS_TRY(launch->enqueue(queue_, tensors, wait_for_, &done));
         follow(done);
         return packed;
+    }
+
+    Result<Image> to_image(cl_mem matrix, const StorageChoice& texture) {
+        HALOPS_LET(image, make_image(context_.context.get(), texture.image, texture.shares_buffer ? matrix : nullptr));
+        if (texture.shares_buffer) return image;
+        const std::array<size_t, 3> origin = {};
+        const std::array<size_t, 3> region = {static_cast<size_t>(texture.image.width),
+                                              static_cast<size_t>(texture.image.height), 1};
+        cl_event done = nullptr;
+        HALOPS_CL(clEnqueueCopyBufferToImage, queue_, matrix, image.get(), 0, origin.data(), region.data(), 1,
+                  wait_for_.data(), &done);
+        follow(done);
+        return image;
     }
 
     // Completes after everything enqueued so far.
@@ -110,16 +125,21 @@ Status check_weights(const ContextState& context, const Job& job, const Weights&
     return is_empty(weights.bias) ? Status() : invalid("bias: given, but the description says there is none");
 }
 
-Result<Packed> pack(ContextState& context, cl_command_queue queue, const Job& job, const Weights& weights) {
+Result<Packed> pack(ContextState& context, cl_command_queue queue, const Job& job, WeightStorage storage,
+                    const Weights& weights) {
+    const bool as_texture = storage == WeightStorage::texture;
+    const StorageChoice texture = choose_storage(job, context.device);
+    const int64_t columns = job.filter.packed_columns();
     Packer packer(context, queue, job.input.type, weights.wait_for);
-    HALOPS_LET(matrix, packer.pack(job.filter, weights.weights));
-    HALOPS_LET(bias, packer.pack(bias_filter(job.filter), weights.bias));
+    HALOPS_LET(matrix, packer.pack(job.filter, weights.weights, as_texture ? 4 * texture.image.row_pitch : columns));
+    HALOPS_LET(read_from, as_texture ? packer.to_image(matrix.get(), texture) : matrix);
+    HALOPS_LET(bias, packer.pack(bias_filter(job.filter), weights.bias, columns));
     HALOPS_CL(clFlush, queue);  // Runs on other queues will wait for this one.
     if (weights.done != nullptr) {
         HALOPS_CL(clRetainEvent, packer.last_event().get());
         *weights.done = packer.last_event().get();
     }
-    return Packed{matrix, bias, packer.last_event()};
+    return Packed{read_from, bias, texture.shares_buffer ? matrix : nullptr, packer.last_event()};
 }
 
 }  // namespace halops::detail

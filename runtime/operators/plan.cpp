@@ -44,7 +44,7 @@ Status Plan::set_weights(cl_command_queue queue, const Weights& weights) {
     if (!job_.has_weights()) return invalid("set_weights: ", generator_of(job_.family), " has no weights");
     HALOPS_TRY(check_queue(queue));
     HALOPS_TRY(check_weights(*context_, job_, weights));
-    HALOPS_LET(packed, pack(*context_, queue, job_, weights));
+    HALOPS_LET(packed, pack(*context_, queue, job_, selection_.storage, weights));
     const std::lock_guard lock(mutex_);
     packed_ = packed;
     return {};

@@ -1,7 +1,8 @@
 #include "runtime/operators/selection.h"
 
+#include <algorithm>
 #include <iomanip>
-#include <limits>
+#include <tuple>
 
 #include "runtime/operators/tensors.h"
 
@@ -75,18 +76,44 @@ std::string check_variant(const ContextState& context, const Job& job, const Var
     return {};
 }
 
-Status explain_failure(const Job& job, const Options& options, const std::vector<Candidate>& candidates) {
+const char* word(WeightStorage storage) {
+    return storage == WeightStorage::texture ? "texture" : "buffer";
+}
+
+std::string check_storage(const Variant& variant, const Options& options, const StorageChoice& rule) {
+    if (variant.storage == WeightStorage::texture && !rule.texture_is_possible)
+        return "needs a texture, but " + rule.reason;
+    if (options.storage == WeightStorage::automatic || options.storage == variant.storage) return {};
+    return concat("reads a ", word(variant.storage), ", but a ", word(options.storage), " was asked for");
+}
+
+struct Entry {
+    const Variant* variant;
+    std::string refusal;
+    double cost;
+};
+
+std::string verdict(const Entry& entry, const Entry& winner, const std::string& why_it_won) {
+    if (!entry.refusal.empty()) return "declined: " + entry.refusal;
+    if (&entry == &winner) return "chosen: " + why_it_won;
+    if (entry.variant->storage != winner.variant->storage)
+        return concat("lost: it reads a ", word(entry.variant->storage));
+    return concat("lost: estimated at ", std::fixed, std::setprecision(2), entry.cost / winner.cost,
+                  "x the chosen one's time");
+}
+
+Status explain_failure(const Job& job, const Options& options, const std::vector<Entry>& entries) {
     std::string names;
-    for (const Candidate& candidate : candidates) {
-        if (candidate.schedule == options.schedule)
-            return unsupported("schedule ", options.schedule, ": ", candidate.verdict);
-        names += concat(names.empty() ? "" : ", ", candidate.schedule);
+    for (const Entry& entry : entries) {
+        if (entry.variant->schedule == options.schedule)
+            return unsupported("schedule ", options.schedule, ": ", entry.refusal);
+        names += concat(names.empty() ? "" : ", ", entry.variant->schedule);
     }
     const std::string kind =
         concat(generator_of(job.family), " in ", to_string(job.input.type), " and ", to_string(job.input.layout));
-    if (candidates.empty()) return unsupported("this build has no schedule for ", kind);
+    if (entries.empty()) return unsupported("this build has no schedule for ", kind);
     if (options.schedule.empty())
-        return unsupported("no schedule takes this problem; the last says: ", candidates.back().verdict);
+        return unsupported("no schedule takes this problem; the last says: ", entries.back().refusal);
     return invalid("schedule: ", options.schedule, " is none of those for ", kind, ": ", names);
 }
 
@@ -97,46 +124,42 @@ Result<Choice> select(const ContextState& context, const Job& job, const Options
     HALOPS_TRY(check_enumerator("storage", options.storage, WeightStorage::texture));
     HALOPS_TRY(check_fits_device("input", job.input.bytes(), context.device));
     HALOPS_TRY(check_fits_device("output", job.output.bytes(), context.device));
-    if (options.storage == WeightStorage::texture)
-        return unsupported("storage: no schedule reads weights from a texture");
+    const StorageChoice rule = choose_storage(job, context.device);
+    if (options.storage == WeightStorage::texture && !rule.texture_is_possible) {
+        return unsupported("storage: a texture was asked for, but ", rule.reason);
+    }
 
-    Choice choice;
-    std::vector<Candidate>& candidates = choice.selection.candidates;
-    std::vector<double> costs;
-    double least = std::numeric_limits<double>::infinity();
+    std::vector<Entry> entries;
     for (const Variant& variant : context.variants) {
         if (!is_for(job, variant)) continue;
         const auto rejected = rejections.find(variant.schedule);
-        const std::string reason =
-            rejected != rejections.end() ? rejected->second : check_variant(context, job, variant);
-        candidates.push_back({variant.schedule, variant.storage, reason.empty(), reason});
-        costs.push_back(reason.empty() ? estimate_cost(job, variant.tile, context.device) : 0);
-        if (reason.empty() &&
-            (options.schedule.empty() ? costs.back() < least : options.schedule == variant.schedule)) {
-            least = costs.back();
-            choice.variant = &variant;
-        }
+        std::string refusal = rejected != rejections.end() ? rejected->second : check_storage(variant, options, rule);
+        if (refusal.empty()) refusal = check_variant(context, job, variant);
+        entries.push_back({&variant, refusal, estimate_cost(job, variant.tile, context.device)});
     }
-    if (choice.variant == nullptr) return explain_failure(job, options, candidates);
 
-    for (size_t i = 0; i < candidates.size(); ++i) {
-        Candidate& candidate = candidates[i];
-        if (candidate.schedule == choice.variant->schedule) {
-            candidate.verdict = !options.schedule.empty() ? "chosen: asked for by name"
-                                : candidate.schedule == "general"
-                                    ? "chosen: the general schedule, as no tiled one suits this problem"
-                                    : "chosen: the lowest estimated cost";
-        } else if (candidate.applicable) {
-            candidate.verdict = concat("lost: estimated at ", std::fixed, std::setprecision(2), costs[i] / least,
-                                       "x the chosen one's time");
-        } else {
-            candidate.verdict = "declined: " + candidate.verdict;
-        }
+    const auto rank = [&](const Entry& entry) {
+        const bool is_out =
+            !entry.refusal.empty() || !(options.schedule.empty() || options.schedule == entry.variant->schedule);
+        return std::tuple{is_out, entry.variant->storage != rule.storage, entry.cost};
+    };
+    const auto winner = std::min_element(entries.begin(), entries.end(),
+                                         [&](const Entry& a, const Entry& b) { return rank(a) < rank(b); });
+    if (winner == entries.end() || std::get<0>(rank(*winner))) return explain_failure(job, options, entries);
+
+    const Variant& variant = *winner->variant;
+    const std::string why = !options.schedule.empty() ? "asked for by name"
+                            : std::string(variant.schedule).rfind("general", 0) == 0
+                                ? "the general schedule, as no tiled one suits this problem"
+                                : "the lowest estimated cost";
+    Selection selection{variant.schedule, kernel_name(job), variant.storage, rule.reason, {}};
+    if (variant.storage != rule.storage)
+        selection.storage_reason = concat("against the default, a ", word(rule.storage), ": ", rule.reason);
+    for (const Entry& entry : entries) {
+        selection.candidates.push_back(
+            {entry.variant->schedule, entry.variant->storage, entry.refusal.empty(), verdict(entry, *winner, why)});
     }
-    choice.selection.schedule = choice.variant->schedule;
-    choice.selection.kernel_name = kernel_name(job);
-    choice.selection.storage_reason = "every schedule reads a buffer";
-    return choice;
+    return Choice{&variant, selection};
 }
 
 }  // namespace halops::detail

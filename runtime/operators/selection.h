@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "halops/image.h"
 #include "runtime/opencl/context_state.h"
 #include "runtime/operators/job.h"
 
@@ -18,6 +19,8 @@ using Rejections = std::map<std::string, std::string>;
 
 Result<Choice> select(const ContextState& context, const Job& job, const Options& options,
                       const Rejections& rejections = {});
+
+StorageChoice choose_storage(const Job& job, const DeviceInfo& device);
 
 // The time that the cost rule expects, in arbitrary units.
 double estimate_cost(const Job& job, const Tile& tile, const DeviceInfo& device);

@@ -61,7 +61,6 @@ class AddressGlobalMemory : public KernelMutator {
         return {cast<int>(Add::make(Add::make(parts[0], sum_of(first)), parts[1])), cast<int>(sum_of(fixed))};
     }
 
-    // Halide passes a buffer to a kernel only if it sees the kernel use it.
     std::string accessor(const char* verb, Type type, const std::string& buffer, const Stmt& use) {
         uses_.emplace(buffer, use);
         return std::string("halops_") + verb + "(" + std::to_string(type.bytes() * type.lanes()) + ", _" + buffer + ")";
@@ -127,11 +126,9 @@ class AddressGlobalMemory : public KernelMutator {
         const auto inside = enter(loop);
         Stmt body = mutate(loop->body);
         if (is_gpu(loop->for_type)) {
-            for (const auto& use : std::exchange(uses_, {}))
-                body = Block::make(IfThenElse::make(const_false(), use.second), body);
+            for (const auto& use : std::exchange(uses_, {})) body = with_unreachable(use.second, body);
         }
-        return For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy, loop->device_api,
-                         body);
+        return with_body(loop, body);
     }
 
     std::set<std::string> ids_, steps_;

@@ -12,8 +12,8 @@ public:
     Stmt mutate(const Stmt& pipeline) override {
         Stmt lowered = pipeline;
         for (const auto pass :
-             {inline_index_math, privatize_registers, prefetch_next_step, multiply_to_divide, address_global_memory,
-              keep_structure_in_kernel, spell_for_opencl, share_index_math, route_refusals}) {
+             {inline_index_math, privatize_registers, prefetch_next_step, multiply_to_divide, read_texels,
+              address_global_memory, keep_structure_in_kernel, spell_for_opencl, share_index_math, route_refusals}) {
             lowered = pass(lowered);
         }
         return lowered;

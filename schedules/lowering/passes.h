@@ -23,6 +23,9 @@ Stmt prefetch_next_step(const Stmt& pipeline);
 // Replaces a kernel's division by a launch-wide value with a multiplication and a shift, prepared on the host.
 Stmt multiply_to_divide(const Stmt& pipeline);
 
+// Turns each load of four neighbouring values from a texture into one RGBA read.
+Stmt read_texels(const Stmt& pipeline);
+
 // Turns each access to global memory, and its guard `halops_read_if`, into a prelude call on a shared base address.
 Stmt address_global_memory(const Stmt& pipeline);
 
@@ -53,6 +56,16 @@ inline Expr uniform(const Expr& value) {
     return broadcast->value;
 }
 
+inline Stmt with_body(const For* loop, const Stmt& body) {
+    return For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy, loop->device_api,
+                     body);
+}
+
+// Halide passes memory to a kernel only if it sees the kernel use it, which a prelude call hides.
+inline Stmt with_unreachable(const Stmt& use, const Stmt& body) {
+    return Block::make(IfThenElse::make(const_false(), use), body);
+}
+
 // A mutator that knows whether it is inside a kernel.
 class KernelMutator : public IRMutator {
 protected:
@@ -62,8 +75,7 @@ protected:
         if (!is_gpu(loop->for_type)) return IRMutator::visit(loop);
         const auto inside = enter(loop);
         // The extent is the launch's geometry, which the host computes.
-        return For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy, loop->device_api,
-                         mutate(loop->body));
+        return with_body(loop, mutate(loop->body));
     }
 
     ScopedValue<bool> enter(const For* loop) { return {in_kernel_, in_kernel_ || is_gpu(loop->for_type)}; }

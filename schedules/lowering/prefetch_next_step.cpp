@@ -84,10 +84,8 @@ class PrefetchNextStep : public KernelMutator {
         const Stmt compute = Extract(Extract::Part::compute, local_memory_).mutate(loop->body);
         const Stmt read_next = substitute(loop->name, Variable::make(Int(32), loop->name) + 1, read);
 
-        Stmt result =
-            Block::make(substitute(loop->name, loop->min, read),
-                        For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy,
-                                  loop->device_api, Block::make({stage, read_next, barrier_, compute, barrier_})));
+        Stmt result = Block::make(substitute(loop->name, loop->min, read),
+                                  with_body(loop, Block::make({stage, read_next, barrier_, compute, barrier_})));
         for (size_t i = 0; i < reads.in_flight().size(); ++i) {
             const Type type = reads.in_flight()[i];
             const std::string name = Extract::register_name(i);

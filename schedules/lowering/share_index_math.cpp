@@ -85,8 +85,7 @@ private:
 
     Stmt visit(const For* loop) override {
         const auto inside = enter(loop);
-        return For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy, loop->device_api,
-                         sequence(loop->body));
+        return with_body(loop, sequence(loop->body));
     }
 
     Stmt visit(const IfThenElse* branch) override {

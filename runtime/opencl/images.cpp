@@ -1,0 +1,64 @@
+#include "runtime/opencl/images.h"
+
+#include "runtime/operators/memory.h"
+#include "runtime/operators/tensors.h"
+
+namespace halops {
+
+using namespace detail;
+
+Status detail::check_image_fits(const ImageDesc& desc, const DeviceInfo& device) {
+    if (!(desc.type == DataType::f32 ? device.has_f32_images : device.has_f16_images)) {
+        return unsupported("the device has no RGBA ", to_string(desc.type), " images");
+    }
+    if (desc.width > device.max_image_width || desc.height > device.max_image_height) {
+        return unsupported("an image ", desc.width, " wide and ", desc.height, " high is over the device's limits of ",
+                           device.max_image_width, " and ", device.max_image_height);
+    }
+    return {};
+}
+
+Result<Image> detail::make_image(cl_context context, const ImageDesc& desc, cl_mem buffer) {
+    const cl_image_format format{CL_RGBA,
+                                 static_cast<cl_channel_type>(desc.type == DataType::f32 ? CL_FLOAT : CL_HALF_FLOAT)};
+    cl_image_desc image{};
+    image.image_type = CL_MEM_OBJECT_IMAGE2D;
+    image.image_width = desc.width;
+    image.image_height = desc.height;
+    image.image_row_pitch = buffer != nullptr ? desc.row_pitch * pixel_bytes(desc.type) : 0;
+    image.buffer = buffer;
+    // A view inherits its buffer's flags.
+    return HALOPS_MAKE(clCreateImage, context, buffer != nullptr ? 0 : CL_MEM_READ_ONLY, &format, &image, nullptr);
+}
+
+Result<Image> create_image2d_from_buffer(const Context& context, cl_mem buffer, const ImageDesc& desc) {
+    const DeviceInfo& device = context.device();
+    ImageDesc image = desc;
+    if (image.row_pitch == 0) image.row_pitch = image.width;
+    HALOPS_TRY(check_enumerator("type", image.type, DataType::f64));
+    HALOPS_TRY(check_float(image.type));
+    HALOPS_TRY(check_range("width", image.width, 1, kByteLimit));
+    HALOPS_TRY(check_range("height", image.height, 1, kByteLimit));
+    HALOPS_TRY(check_range("row_pitch", image.row_pitch, image.width, kByteLimit));
+    if (!device.has_image2d_from_buffer) return unsupported("the device lacks cl_khr_image2d_from_buffer");
+    HALOPS_TRY(check_image_fits(image, device));
+    if (image.row_pitch % device.image_pitch_alignment != 0) {
+        return invalid("row_pitch: ", image.row_pitch, " pixels is not a multiple of the device's pitch alignment, ",
+                       device.image_pitch_alignment);
+    }
+
+    HALOPS_LET(memory, inspect("buffer", buffer, context.handle()));
+    const int64_t pixel = pixel_bytes(image.type);
+    if (const auto needed = static_cast<size_t>(saturating_product({image.row_pitch, image.height, pixel}));
+        memory.bytes < needed) {
+        return invalid("buffer: its length, ", memory.bytes, " bytes, is less than the image's ", needed);
+    }
+    // The driver aligns its own allocations.
+    if ((memory.host_address != 0 ? memory.host_address : memory.origin) % (device.image_base_alignment * pixel) != 0) {
+        return invalid("buffer: its start is not a multiple of the device's base address alignment, ",
+                       device.image_base_alignment, " pixels");
+    }
+    return make_image(context.handle(), image, buffer);
+}
+
+}  // namespace halops

@@ -1,0 +1,19 @@
+// What images need of a device, and how one is created.
+#pragma once
+
+#include "halops/image.h"
+#include "runtime/opencl/handles.h"
+
+namespace halops::detail {
+
+inline int64_t pixel_bytes(DataType type) {
+    return 4 * static_cast<int64_t>(size_of(type));
+}
+
+// Whether the device has images of this type and size.
+Status check_image_fits(const ImageDesc& desc, const DeviceInfo& device);
+
+// An image over `buffer`, or with memory of its own if that is null. Nothing is checked.
+Result<Image> make_image(cl_context context, const ImageDesc& desc, cl_mem buffer);
+
+}  // namespace halops::detail
