@@ -3,7 +3,6 @@
 #include <benchmark/benchmark.h>
 
 #include <iostream>
-#include <numeric>
 
 #include "bench/table.h"
 #include "bench/workload.h"
@@ -19,18 +18,22 @@ constexpr int kRepetitions = 3;
 Row describe(const Context& context, const Case& problem, const Options& options) {
     const Selection selection = require(explain(context, problem.problem, options));
     Row row{problem.text, selection.schedule, to_string(selection.storage)};
-    row.is_default = row.schedule == require(explain(context, problem.problem)).schedule;
+    row.is_default =
+        row.schedule ==
+        require(explain(context, problem.problem, {"", WeightStorage::automatic, options.specialize})).schedule;
 
     const Signature arrays = require(signature(problem.problem));
-    const double weights =
-        arrays.weight_shape.empty()
-            ? 0
-            : std::accumulate(arrays.weight_shape.begin(), arrays.weight_shape.end(), 1.0, std::multiplies<>());
-    const auto outputs = static_cast<double>(arrays.output.elements());
-    double elements = static_cast<double>(arrays.input.elements() + arrays.bias_length) + outputs + weights;
-    for (const TensorDesc& operand : arrays.operands) elements += static_cast<double>(operand.elements());
-    row.bytes = elements * static_cast<double>(size_of(arrays.input.type));
-    row.flops = 2 * outputs * weights / static_cast<double>(arrays.output.shape.c);
+    const auto add = [&](int64_t elements, DataType type) {
+        row.bytes += static_cast<double>(elements * size_of(type));
+    };
+    for (const TensorDesc& tensor : {arrays.input, arrays.output}) add(tensor.elements(), tensor.type);
+    for (const TensorDesc& operand : arrays.operands) add(operand.elements(), operand.type);
+    const int64_t pixels = arrays.output.elements() / arrays.output.shape.c;
+    for (const WeightSignature& array : arrays.weights) {
+        add(elements_of(array), array.type);
+        if (array.shape.size() > 1)
+            row.flops += 2 * static_cast<double>(pixels) * static_cast<double>(elements_of(array));
+    }
     return row;
 }
 
@@ -108,7 +111,7 @@ int bench_command(const Request& request, const Settings& settings) {
         }
     }
     benchmark::RunSpecifiedBenchmarks(&session);
-    print_table(std::cout, session.rows(), context.device().name, settings.format);
+    print_table(std::cout, session.rows(), context.device().name, measure_roofline(context), settings.format);
     return session.failed() ? 1 : 0;
 }
 

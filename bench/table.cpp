@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iomanip>
+#include <iostream>
 #include <nlohmann/json.hpp>
 #include <regex>
 
@@ -19,13 +20,15 @@ double rounded(double value, int digits) {
     return std::stod(text.str());
 }
 
-Json record(const Row& row) {
+Json record(const Row& row, const Roofline& roofline) {
     const auto timed = [&](double value) { return row.time_us > 0 ? Json(rounded(value, 4)) : Json(); };
     return {{"problem", row.problem},
             {"schedule", row.schedule},
             {"time_us", timed(row.time_us)},
             {"gb_per_s", timed(row.bytes / row.time_us / 1e3)},
             {"gflop_per_s", timed(row.flops / row.time_us / 1e3)},
+            {"roofline_percent",
+             timed(100 * std::max(row.bytes / roofline.bytes_per_us, row.flops / roofline.flops_per_us) / row.time_us)},
             {"error", rounded(row.error, 2)},
             {"storage", row.storage},
             {"default", row.is_default}};
@@ -91,21 +94,25 @@ void print_columns(std::ostream& out, const Cells& cells) {
 
 }  // namespace
 
-void print_table(std::ostream& out, const std::vector<Row>& rows, const std::string& device,
+void print_table(std::ostream& out, const std::vector<Row>& rows, const std::string& device, const Roofline& roofline,
                  const std::string& format) {
     Json records = Json::array();
     for (const Row& row : rows) {
-        records.push_back(record(row));
+        records.push_back(record(row, roofline));
         if (format == "csv" || format == "json") records.back()["device"] = device;
     }
+    std::ostringstream ceilings;
+    ceilings << std::fixed << std::setprecision(1) << "copy " << roofline.bytes_per_us / 1e3 << " GB/s, peak "
+             << roofline.flops_per_us / 1e3 << " GFLOP/s, empty launch " << roofline.launch_us << " us\n";
+    if (format == "csv" || format == "json") std::cerr << ceilings.str();
     if (format == "json") {
         out << records.dump(2, ' ', false, Json::error_handler_t::replace) << "\n";
     } else if (format == "csv") {
         print_csv(out, cells_of(records));
     } else if (format == "markdown") {
-        print_markdown(out << "Device: " << markdown_text(device) << "\n\n", cells_of(records));
+        print_markdown(out << "Device: " << markdown_text(device) << "; " << ceilings.str() << "\n", cells_of(records));
     } else {
-        print_columns(out << "device: " << device << "\n", cells_of(records));
+        print_columns(out << "device: " << device << "; " << ceilings.str(), cells_of(records));
     }
 }
 

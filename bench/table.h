@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "bench/roofline.h"
+
 namespace halops::bench {
 
 struct Row {
@@ -16,6 +18,7 @@ struct Row {
     double error = 0;
 };
 
-void print_table(std::ostream& out, const std::vector<Row>& rows, const std::string& device, const std::string& format);
+void print_table(std::ostream& out, const std::vector<Row>& rows, const std::string& device, const Roofline& roofline,
+                 const std::string& format);
 
 }  // namespace halops::bench

@@ -65,7 +65,7 @@ public:
 
     void schedule() {
         schedules::convolution(stages_, buffers(), parameters_);
-        lowering::add_passes(get_pipeline());
+        lowering::add_passes(get_pipeline(), schedules::steps_per_block(parameters_));
     }
 
 private:
@@ -84,7 +84,8 @@ private:
 
     Input<int> groups_{"groups"}, in_per_group_{"in_per_group"}, out_per_group_{"out_per_group"};
     Input<int> width_{"output_width"}, height_{"output_height"}, batch_{"batch"};
-    Input<bool> one_tap_{"fixed_one_tap"};  // Whether the kernel is 1x1.
+    Input<bool> one_tap_{"fixed_one_tap"};    // Whether the kernel is 1x1.
+    Input<bool> long_sum_{"fixed_long_sum"};  // Whether to add the terms up in blocks.
     schedules::ConvolutionStages stages_;
 };
 

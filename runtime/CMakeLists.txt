@@ -1,3 +1,5 @@
+find_package(nlohmann_json REQUIRED)
+
 set(prelude ${CMAKE_CURRENT_BINARY_DIR}/prelude.inc)
 add_custom_command(
     OUTPUT ${prelude}
@@ -13,7 +15,7 @@ target_include_directories(halops
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 # Halide::Runtime is one header, for the layout of halide_buffer_t.
-target_link_libraries(halops PUBLIC OpenCL::OpenCL PRIVATE Halide::Runtime)
+target_link_libraries(halops PUBLIC OpenCL::OpenCL PRIVATE Halide::Runtime nlohmann_json::nlohmann_json)
 target_link_options(halops PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,noexecstack)
 
 include(${PROJECT_SOURCE_DIR}/schedules/variants.cmake)

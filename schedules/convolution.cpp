@@ -218,6 +218,14 @@ private:
 
 }  // namespace
 
+int steps_per_block(const Parameters& parameters) {
+    const Tile tile = parameters.tile();
+    if (tile.compensated) return 0;
+    int steps = 1;
+    while (2 * steps * tile.depth <= 192) steps *= 2;
+    return steps;
+}
+
 void convolution(ConvolutionStages& stages, const Buffers& buffers, const Parameters& parameters) {
     constrain(buffers, parameters, 4);
     ConvolutionSchedule(stages, parameters).apply();

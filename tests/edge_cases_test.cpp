@@ -31,9 +31,10 @@ TEST(EdgeCases, AwkwardShapesGetATiledSchedule) {
     for (const char* shape : {"conv h=224 c=3 out=32 kernel=7 stride=2 pad=3", "conv h=28 c=58 out=58",
                               "conv h=28 c=64 out=64 groups=8 kernel=3", "conv h=28 c=64 out=64 kernel=3 dilation=2",
                               "depthwise h=56 c=57 kernel=3", "depthwise h=56 c=8 multiplier=3 kernel=3",
-                              "depthwise h=56 c=64 kernel=3 dilation=2", "depthwise h=56 c=64 kernel=13 pad=same"}) {
-        for (const char* layout : {" n=32 layout=nhwc", " n=32 layout=nchw"}) {
-            EXPECT_NE(require(explain(context(), problem(text(shape, layout)))).schedule, "general") << shape << layout;
+                              "depthwise h=56 c=64 kernel=3 dilation=2", "depthwise h=56 c=64 kernel=31 pad=same"}) {
+        for (const char* layout : {" n=1 layout=nhwc", " n=32 layout=nhwc", " n=32 layout=nchw"}) {
+            EXPECT_THAT(require(explain(context(), problem(text(shape, layout)))).schedule, Not(HasSubstr("general")))
+                << shape << layout;
         }
     }
 }
@@ -57,8 +58,8 @@ TEST(EdgeCases, NanAndInfinityReachOnlyTheirOwnWindows) {
 
 // Equal terms all round the same way, which is the worst case for a plain sum.
 TEST(EdgeCases, LongSumsStayAccurate) {
-    for (const char* line :
-         {"depthwise h=56 c=4 kernel=56", "depthwise h=600 c=1 kernel=600", "conv h=1 c=300000 out=4"}) {
+    for (const char* line : {"depthwise h=56 c=4 kernel=56", "depthwise h=600 c=1 kernel=600",
+                             "conv h=1 c=300000 out=4", "conv h=3 c=896 out=4 kernel=3", "conv h=1 c=384 out=4"}) {
         const Problem layer = problem(line);
         Sample data = sample(layer);
         data.input = {DataType::f32, std::vector(data.input.size(), 1.0)};
@@ -67,6 +68,11 @@ TEST(EdgeCases, LongSumsStayAccurate) {
         for (const std::string& schedule : applicable_schedules(layer))
             EXPECT_TRUE(matches_reference(trial, {schedule})) << line;
     }
+}
+
+TEST(EdgeCases, WorkItemsThatCannotBeNumberedAreRefused) {
+    EXPECT_EQ(explain(context(), problem("fc_weights c=21474836 h=10 out=1 type=u8")).status().code(),
+              StatusCode::unsupported);
 }
 
 TEST(EdgeCases, F16SumsInF32AndRoundsOnceToNearestEven) {

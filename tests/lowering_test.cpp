@@ -40,6 +40,12 @@ TEST(Lowering, TheNextStepIsReadBeforeThisStepsArithmetic) {
     EXPECT_EQ(count(before_barrier, "halops_multiply_add"), 0);
 }
 
+TEST(Lowering, OnlyALongSumIsAddedUpInBlocks) {
+    EXPECT_THAT(local_kernel(),
+                testing::AllOf(HasSubstr("float _earlier_blocks[16];"), HasSubstr("_fixed_long_sum = as_int(0u)")));
+    EXPECT_THAT(kernel_of("conv h=3 c=64 out=4 kernel=3", {"local_128x16"}), HasSubstr("_fixed_long_sum = as_int(1u)"));
+}
+
 TEST(Lowering, KernelsMultiplyInsteadOfDividing) {
     EXPECT_THAT(local_kernel(), HasSubstr("mul_hi("));
     EXPECT_THAT(local_kernel(), Not(testing::ContainsRegex("[0-9] [/%] _")));
@@ -79,7 +85,7 @@ TEST(Lowering, OnlyWhatMayBeTheOutputLosesRestrict) {
     EXPECT_THAT(kernel, HasSubstr("*restrict _input"));
     EXPECT_THAT(kernel, HasSubstr("*_output"));
     EXPECT_THAT(kernel, HasSubstr("*_aligned_operand_0,"));
-    EXPECT_THAT(local_kernel(), HasSubstr("*restrict _output"));
+    EXPECT_THAT(kernel_of("depthwise h=4 c=4 kernel=3 pad=1", {"general"}), HasSubstr("*restrict _output"));
 }
 
 }  // namespace

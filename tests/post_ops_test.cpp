@@ -80,16 +80,32 @@ TEST(PostOps, OperandsBroadcastAlongEveryMixOfAxes) {
     }
 }
 
-TEST(PostOps, EveryPairOfStepsOnEverySchedule) {
+TEST(PostOps, EveryPairOfStepsInEveryPlace) {
     if (std::getenv("HALOPS_EXHAUSTIVE") == nullptr) GTEST_SKIP() << "thousands of compiles; set HALOPS_EXHAUSTIVE=1";
-    for (const char* first : kSteps) {
-        for (const char* second : kSteps) {
-            for (const char* layer : {"depthwise h=5 c=4 kernel=3 pad=1", "conv h=5 c=4 out=4"}) {
-                const Problem chained = problem(text(layer, " post=linear:0.5:0,", first, ",", second, ",linear:1:1"));
-                for (const std::string& schedule : applicable_schedules(chained))
-                    EXPECT_TRUE(matches_reference(chained, {schedule}));
+    const std::string other = "linear:0.5:1";
+    for (const char* a : kSteps) {
+        for (const char* b : kSteps) {
+            for (const std::string& chain :
+                 {text(a, ",", b, ",", other, ",", other), text(other, ",", a, ",", b, ",", other),
+                  text(other, ",", other, ",", a, ",", b)}) {
+                for (const char* layer : {"depthwise h=5 c=4 kernel=3 pad=1", "conv h=5 c=4 out=4"}) {
+                    for (const char* bias : {"yes", "no"})
+                        EXPECT_TRUE(matches_reference(problem(text(layer, " bias=", bias, " post=", chain))));
+                }
             }
         }
+    }
+}
+
+TEST(PostOps, ActivationsSurviveTheEndsOfTheRange) {
+    constexpr float kMax = std::numeric_limits<float>::max();
+    EXPECT_EQ(apply("softplus", {-HUGE_VALF, -kMax, kMax, HUGE_VALF}), (Floats{0, 0, kMax, HUGE_VALF}));
+    EXPECT_EQ(apply("sigmoid", {-HUGE_VALF, -kMax, kMax, HUGE_VALF}), (Floats{0, 0, 1, 1}));
+    EXPECT_EQ(apply("elu", {-HUGE_VALF, -kMax, kMax, HUGE_VALF}), (Floats{-1, -1, kMax, HUGE_VALF}));
+    for (const char* step : {"swish", "gelu", "hard_swish"}) {
+        EXPECT_THAT(apply(step, {-kMax, 0, kMax / 2, HUGE_VALF}),
+                    testing::Pointwise(testing::FloatEq(), Floats{0, 0, kMax / 2, HUGE_VALF}))
+            << step;
     }
 }
 
@@ -129,7 +145,7 @@ TEST(PostOps, RunRefusesMissingSurplusAndOverlappingOperands) {
     const Buffer input = upload(Floats(16)), output = upload(Floats(16, 7));
     EXPECT_THAT(layer.run(queue(), {input, output}), is_invalid("operands: 0 given, but the post-ops need 1"));
     EXPECT_THAT(layer.run(queue(), {input, output, {input, input}}), is_invalid("operands: 2 given"));
-    EXPECT_THAT(layer.run(queue(), {input, output, {output}}), is_invalid("shares elements with operand 1"));
+    EXPECT_THAT(layer.run(queue(), {input, output, {output}}), is_invalid("shares elements with the first operand"));
     EXPECT_EQ(download(output), Floats(16, 7));
 }
 

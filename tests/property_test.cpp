@@ -121,8 +121,9 @@ TEST_P(RandomProblems, AreRightOnEverySchedule) {
 
         const auto offset = [&] { return static_cast<size_t>(dice.gap()); };
         Trial trial(context(), *layer, sample(*layer, seed), {offset(), offset(), {offset(), offset()}});
-        for (const std::string& schedule : applicable_schedules(*layer))
-            EXPECT_TRUE(matches_reference(trial, {schedule}));
+        for (const std::string& schedule : applicable_schedules(*layer)) {
+            EXPECT_TRUE(matches_reference(trial, {schedule, WeightStorage::automatic, dice.pick({false, true})}));
+        }
     }
 }
 

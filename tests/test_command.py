@@ -77,6 +77,24 @@ def test_bad_input_exits_with_2(halops, arguments, message):
     assert message in halops(*arguments, status=2)
 
 
+def test_tune_writes_a_file_that_explain_follows(halops, tmp_path):
+    problem = "depthwise h=4 c=3 kernel=2"
+    assert "[1/1]" in halops("tune", problem, "--output", "t.json")
+    (entry,) = json.loads((tmp_path / "t.json").read_text())["entries"]
+    assert f"{entry['schedule']}: chosen: named by the tuning" in halops("explain", problem, "--tuning", "t.json")
+    assert "absent.json: No such file" in halops("explain", problem, "--tuning", "absent.json", status=2)
+
+
+def test_tune_leaves_a_file_that_is_not_its_own(halops, tmp_path):
+    (tmp_path / "notes.txt").write_text("precious")
+    assert "line 1" in halops("tune", SMALL, "--output", "notes.txt", status=2)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
+
+
+def test_every_built_in_list_is_legal(halops):
+    assert halops("explain", "--list", "all").count("problem: ") > 200
+
+
 def test_bench_times_a_chain_unfused(halops):
     rows = json.loads(halops("bench", f"{SMALL} post=add:full,relu", SMALL, "--unfused", "--format", "json"))
     assert [row["schedule"].endswith("+post_ops") for row in rows] == [False, True, False]

@@ -72,6 +72,10 @@ TEST(Texture, OneReadFetchesFourChannels) {
     EXPECT_THAT(source, HasSubstr("__read_only image2d_t _weights"));
     EXPECT_EQ(count(source, "= halops_texel(_weights)("), 9);
     EXPECT_EQ(count(source, "read_imagef("), 2);  // In halops_texel, and the unreachable one that declares the image.
+
+    // Eight channels by four terms.
+    const Operator conv = create(problem("conv h=4 c=4 out=8 kernel=3 type=f16"), {"register_4x8_texture"});
+    EXPECT_EQ(count(conv.kernel_source(), "= halops_texel(_weights)("), 8);
 }
 
 TEST(Texture, AgreesWithTheBufferBitForBit) {

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
+#include <map>
 #include <sstream>
 
 #include "tools/failure.h"
@@ -37,9 +39,25 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
     text = result.append(text, done);
 }
 
+void add_lines(std::vector<Case>& cases, const std::string& text, const std::string& origin) {
+    std::istringstream lines(text);
+    int number = 0;
+    for (std::string line; std::getline(lines, line);) {
+        ++number;
+        line = line.substr(0, line.find('#'));
+        if (!tidy(line).empty()) add_case(cases, line, origin + ":" + std::to_string(number) + ": ");
+    }
+}
+
+const std::map<std::string, std::string> kLists = {
+#include "problem_lists.inc"
+};
+
+}  // namespace
+
 std::string read_text(const std::string& path) {
     constexpr size_t kLimit = 16 << 20;
-    if (std::filesystem::is_directory(path)) throw BadInput(path + ": it is a folder, not a problem file");
+    if (std::filesystem::is_directory(path)) throw BadInput(path + ": it is a folder, not a file");
     std::ifstream file(path, std::ios::binary);
     if (!file) throw BadInput(path + ": " + std::strerror(errno));
     std::string text(kLimit + 1, '\0');
@@ -54,7 +72,11 @@ std::string read_text(const std::string& path) {
     return text;
 }
 
-}  // namespace
+std::vector<std::string> list_names() {
+    std::vector<std::string> names = {"all"};
+    for (const auto& list : kLists) names.push_back(list.first);
+    return names;
+}
 
 std::vector<Case> read_cases(const Request& request) {
     // A word that starts with a key belongs to the problem before it.
@@ -67,13 +89,10 @@ std::vector<Case> read_cases(const Request& request) {
     std::vector<Case> cases;
     for (const std::string& line : typed) add_case(cases, line, "");
 
-    for (const std::string& path : request.files) {
-        std::istringstream lines(read_text(path));
-        int number = 0;
-        for (std::string line; std::getline(lines, line);) {
-            ++number;
-            line = line.substr(0, line.find('#'));
-            if (!tidy(line).empty()) add_case(cases, line, path + ":" + std::to_string(number) + ": ");
+    for (const std::string& path : request.files) add_lines(cases, read_text(path), path);
+    for (const std::string& wanted : request.lists) {
+        for (const auto& [name, text] : kLists) {
+            if (wanted == name || wanted == "all") add_lines(cases, text, name);
         }
     }
     if (cases.empty())
@@ -89,6 +108,11 @@ Context open_context(const Request& request) {
     }
     ContextOptions options;
     options.device = request.device;
+    options.tuning_file = request.tuning;
+    options.log = [verbose = request.verbose](LogLevel level, const std::string& message) {
+        if (verbose || level == LogLevel::warning)
+            std::cerr << "halops: " << (level == LogLevel::warning ? "warning: " : "") << message << "\n";
+    };
     return require(Context::create(options));
 }
 

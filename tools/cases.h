@@ -17,9 +17,18 @@ struct Case {
 struct Request {
     std::vector<std::string> words;  // Problems, quoted or not.
     std::vector<std::string> files;
+    std::vector<std::string> lists;
+    std::string tuning;
+    bool verbose = false;
     std::optional<size_t> device;
     Options options;  // Its schedule may be "all".
 };
+
+// A text file, without a byte-order mark and with plain line ends.
+std::string read_text(const std::string& path);
+
+// The lists in bench/problems, which the command carries, and "all".
+std::vector<std::string> list_names();
 
 // Reads every problem before any is run, so that a bad one is reported at once.
 std::vector<Case> read_cases(const Request& request);

@@ -1,10 +1,12 @@
 #include "tools/commands.h"
 
+#include <algorithm>
 #include <iostream>
 
 #include "tools/failure.h"
 #include "tools/npy.h"
 #include "tools/trial.h"
+#include "tools/whole_file.h"
 
 namespace halops::tools {
 namespace {
@@ -17,18 +19,18 @@ std::vector<int64_t> file_shape(const Problem& problem, const TensorDesc& tensor
     return tensor.layout == Layout::nhwc ? std::vector{s.n, s.h, s.w, s.c} : std::vector{s.n, s.c, s.h, s.w};
 }
 
-// An empty `shape` says that the problem has no such array.
-HostArray read_option(const std::string& option, const std::string& path, DataType type,
-                      const std::vector<int64_t>& shape) {
-    if (shape.empty() && !path.empty()) throw BadInput(option + ": given, but the problem has no use for it");
-    if (!shape.empty() && path.empty()) throw BadInput(option + ": missing, and the problem needs it");
-    return shape.empty() ? HostArray() : read_npy(path, type, shape);
-}
-
-// A bias that is not given is zero.
-HostArray read_bias(const std::string& option, const std::string& path, DataType type, int64_t length) {
-    if (path.empty()) return {type, static_cast<size_t>(length)};
-    return read_option(option, path, type, length > 0 ? std::vector{length} : std::vector<int64_t>());
+void read_weights(const Signature& arrays, std::map<std::string, std::string> paths, Sample& sample) {
+    for (const WeightSignature& array : arrays.weights) {
+        const std::string path = std::exchange(paths[array.name], "");
+        // A bias that is not given is zero.
+        if (path.empty() && array.shape.size() > 1)
+            throw BadInput(option_for(array.name) + ": missing, and the problem needs it");
+        sample.array(array) =
+            path.empty() ? HostArray(array.type, array.outputs) : read_npy(path, array.type, array.shape);
+    }
+    for (const auto& [name, path] : paths) {
+        if (!path.empty()) throw BadInput(option_for(name) + ": given, but the problem has no use for it");
+    }
 }
 
 Sample read_sample(const Problem& problem, const Signature& arrays, const RunFiles& files) {
@@ -39,8 +41,7 @@ Sample read_sample(const Problem& problem, const Signature& arrays, const RunFil
     const DataType type = arrays.input.type;
     Sample sample;
     sample.input = read_npy(files.input, type, file_shape(problem, arrays.input));
-    sample.weights = read_option("--weights", files.weights, type, arrays.weight_shape);
-    sample.bias = read_bias("--bias", files.bias, type, arrays.bias_length);
+    read_weights(arrays, files.weights, sample);
     for (size_t i = 0; i < files.operands.size(); ++i) {
         sample.operands.push_back(read_npy(files.operands[i], type, file_shape(problem, arrays.operands[i])));
     }
@@ -48,6 +49,11 @@ Sample read_sample(const Problem& problem, const Signature& arrays, const RunFil
 }
 
 }  // namespace
+
+std::string option_for(std::string array) {
+    std::replace(array.begin(), array.end(), '_', '-');
+    return "--" + array;
+}
 
 int devices_command() {
     const std::vector<DeviceInfo> devices = require(list_devices());
@@ -121,6 +127,29 @@ int explain_command(const Request& request, bool show_source) {
                              .kernel_source();
         }
     }
+    return 0;
+}
+
+int tune_command(const Request& request, double seconds, const std::string& output) {
+    const std::vector<Case> cases = read_cases(request);
+    if (!request.options.schedule.empty()) throw BadInput("--schedule: tune tries every schedule");
+    const Context context = open_context(request);
+    std::vector<Problem> problems;
+    problems.reserve(cases.size());
+    for (const Case& problem : cases) problems.push_back(problem.problem);
+
+    TuneOptions options{seconds, request.options.storage, request.options.specialize};
+    if (std::filesystem::is_regular_file(output)) options.earlier = read_text(output);
+    options.progress = [&](const TuneProgress& step) {
+        std::cout << "[" << step.problem + 1 << "/" << cases.size() << "] " << cases[step.problem].text << "  "
+                  << step.schedule << "  ";
+        if (step.note.empty()) std::cout << step.time_us << " us";
+        std::cout << step.note << std::endl;
+    };
+    std::cout << "device: " << context.device().name << std::endl;
+    // Inside the write, so that a path that cannot be written is refused before the time is spent.
+    write_whole_file(output, [&](std::ostream& file) { file << require(tune(context, problems, options)); });
+    std::cout << "wrote " << output << "\n";
     return 0;
 }
 

@@ -1,18 +1,24 @@
 // The commands of `halops`. Each returns its exit status.
 #pragma once
 
+#include <map>
+
 #include "tools/cases.h"
 
 namespace halops::tools {
 
 struct RunFiles {
-    std::string input, weights, bias, output;
+    std::string input, output;
+    std::map<std::string, std::string> weights;  // By the arrays' names.
     std::vector<std::string> operands;
 };
+
+std::string option_for(std::string array);
 
 int devices_command();
 int check_command(const Request& request, uint32_t seed);
 int explain_command(const Request& request, bool show_source);
+int tune_command(const Request& request, double seconds, const std::string& output);
 int run_command(const Request& request, const RunFiles& files);
 
 }  // namespace halops::tools

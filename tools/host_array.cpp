@@ -77,8 +77,16 @@ std::vector<double> HostArray::values() const {
     return all;
 }
 
+HostArray& Sample::array(const WeightSignature& which) {
+    return which.place == &Weights::weights ? weights : bias;
+}
+
 Weights Sample::as_weights() const {
-    return {weights.bytes, bias.bytes.empty() ? Array() : Array(bias.bytes)};
+    return {weights.bytes, bias.bytes};
+}
+
+int64_t elements_of(const WeightSignature& array) {
+    return std::accumulate(array.shape.begin(), array.shape.end(), int64_t{1}, std::multiplies<>());
 }
 
 Sample random_sample(const Problem& problem, uint32_t seed) {
@@ -87,13 +95,11 @@ Sample random_sample(const Problem& problem, uint32_t seed) {
     std::mt19937 seeds(seed);
     Sample sample;
     sample.input = random_array(type, arrays.input.elements(), 1, seeds);
-    if (!arrays.weight_shape.empty()) {
+    for (const WeightSignature& array : arrays.weights) {
         // Sums spread over about -8 to 8 however long they are, so that every branch of an activation is taken.
-        const int64_t count =
-            std::accumulate(arrays.weight_shape.begin(), arrays.weight_shape.end(), int64_t{1}, std::multiplies<>());
-        const double terms = static_cast<double>(count) / static_cast<double>(arrays.output.shape.c);
-        sample.weights = random_array(type, count, 9 / std::sqrt(terms), seeds);
-        sample.bias = random_array(type, arrays.bias_length, 1, seeds);
+        const int64_t terms = elements_of(array) / array.outputs;
+        const double magnitude = array.shape.size() == 1 ? 1 : 9 / std::sqrt(terms);
+        sample.array(array) = random_array(array.type, elements_of(array), magnitude, seeds);
     }
     for (const TensorDesc& operand : arrays.operands)
         sample.operands.push_back(random_array(type, operand.elements(), 2, seeds));

@@ -28,8 +28,11 @@ struct Sample {
     HostArray input, weights, bias;
     std::vector<HostArray> operands;
 
+    HostArray& array(const WeightSignature& which);
     Weights as_weights() const;
 };
+
+int64_t elements_of(const WeightSignature& array);
 
 Sample random_sample(const Problem& problem, uint32_t seed);
 

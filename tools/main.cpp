@@ -13,6 +13,11 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
     CLI::App* command = app.add_subcommand(name, description);
     command->add_option("problem", request.words, "Such as 'depthwise h=56 c=32 kernel=3 pad=same post=relu6'");
     command->add_option("--file", request.files, "A file of problems, one a line")->allow_extra_args(false);
+    command->add_option("--list", request.lists, "A built-in list of problems")
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember(list_names()));
+    command->add_option("--tuning", request.tuning, "A file from `halops tune`");
+    command->add_flag("--verbose", request.verbose, "Log schedule choices and compiles");
     command->add_option("--device", request.device, "Its number in `halops devices`")->check(CLI::NonNegativeNumber);
     command->add_option("--schedule", request.options.schedule, "Force a schedule; check and bench also take `all`")
         ->transform(CLI::detail::to_lower);
@@ -49,11 +54,18 @@ int dispatch(int argc, char** argv) {
     CLI::App* explain = add_command(app, "explain", "Say which schedule is chosen, and why", request);
     explain->add_flag("--source", show_source, "Also print the kernel");
 
+    double seconds = TuneOptions().seconds;
+    std::string tuning_file;
+    CLI::App* tune = add_command(app, "tune", "Time the applicable schedules, and write a tuning file", request);
+    tune->add_option("--seconds", seconds, "For all the problems")->capture_default_str();
+    tune->add_option("--output", tuning_file, "Entries already there are kept, or replaced if measured again")
+        ->required();
+
     RunFiles files;
     CLI::App* run = add_command(app, "run", "Run one problem on NumPy files", request);
     run->add_option("--input", files.input)->required();
-    run->add_option("--weights", files.weights, "In the order of weights=");
-    run->add_option("--bias", files.bias, "Zero if not given");
+    run->add_option("--weights", files.weights["weights"], "In the order of weights=");
+    run->add_option("--bias", files.weights["bias"], "Zero if not given");
     run->add_option("--operand", files.operands, "Once for each post-op that has one")->allow_extra_args(false);
     run->add_option("--output", files.output)->required();
 
@@ -66,6 +78,7 @@ int dispatch(int argc, char** argv) {
     if (*check) return check_command(request, seed);
     if (*bench) return bench::bench_command(request, settings);
     if (*explain) return explain_command(request, show_source);
+    if (*tune) return tune_command(request, seconds, tuning_file);
     if (*run) return run_command(request, files);
     std::cerr << app.help();
     return 2;

@@ -222,8 +222,10 @@ bool Reference::is_within_carried_error(size_t element, double value) const {
         for (const double probe : probes) {
             const double result = post_op(chain_[step], probe, operand(step, element));
             may_be_nan |= std::isnan(result);
-            low = std::fmin(low, result);
-            high = std::fmax(high, result);
+            // Each step's result is an f32, rounded or overflowed.
+            const auto rounded = static_cast<float>(result);
+            low = std::fmin(low, std::fmin(result, rounded));
+            high = std::fmax(high, std::fmax(result, rounded));
         }
     }
     if (std::isnan(value)) return may_be_nan;

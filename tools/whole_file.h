@@ -20,7 +20,12 @@ inline void write_whole_file(const std::string& path, const std::function<void(s
     const std::string draft = replace ? target + "." + std::to_string(getpid()) + ".part" : path;
     std::ofstream file(draft, std::ios::binary);
     if (!file) throw BadInput(path + ": cannot write it: " + std::strerror(errno));
-    write(file);
+    try {
+        write(file);
+    } catch (...) {
+        if (replace) fs::remove(draft);
+        throw;
+    }
     file.close();
     if (!file || (replace && std::rename(draft.c_str(), target.c_str()) != 0)) {
         const std::string cause = std::strerror(errno);

@@ -1,8 +1,10 @@
 // One OpenCL device, and the programs compiled for it. The library keeps no state outside a context.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "halops/device.h"
 
@@ -12,9 +14,18 @@ namespace detail {
 struct ContextState;
 }
 
+/// `debug`: compiles and cache hits. `info`: schedule choices. `warning`: something was ignored, with no harm to
+/// results.
+enum class LogLevel { debug, info, warning };
+
 struct ContextOptions {
     /// An index into `list_devices()`; `default_device` if empty. `adopt` ignores it.
     std::optional<size_t> device = {};
+    /// A tuning file, by its path or by its contents. See `tune`.
+    std::string tuning_file = {};
+    std::string tuning_text = {};
+    /// Called on whichever thread is in the library, with no lock held. Without it the library prints nothing.
+    std::function<void(LogLevel, const std::string&)> log = {};
 };
 
 /// Copies share one context, and any thread may use it. Operators and buffers may outlive it.

@@ -8,4 +8,5 @@
 #include "halops/image.h"
 #include "halops/post_ops_operator.h"
 #include "halops/problem.h"
+#include "halops/tuning.h"
 #include "halops/variant.h"

@@ -28,8 +28,9 @@ struct Options {
 struct Candidate {
     std::string schedule;
     WeightStorage storage = WeightStorage::buffer;
-    bool applicable = false;  ///< Whether `Options::schedule` may force it.
-    std::string verdict;      ///< Why it won, lost or declined.
+    bool applicable = false;   ///< Whether `Options::schedule` may force it.
+    std::string verdict;       ///< Why it won, lost or declined.
+    double relative_cost = 0;  ///< Its estimated time over the chosen one's.
 };
 
 struct Selection {

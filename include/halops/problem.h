@@ -23,13 +23,21 @@ HALOPS_API Result<Problem> parse_problem(std::string_view text);
 HALOPS_API std::string to_string(const Problem& problem);
 HALOPS_API std::string to_string(DataType type);
 
+/// One array of `Weights`.
+struct WeightSignature {
+    std::string name;
+    Array Weights::*place = nullptr;
+    DataType type = DataType::f32;
+    std::vector<int64_t> shape;  ///< Weights are in the problem's order, and a bias has one axis.
+    int64_t outputs = 0;         ///< The extent of its output channels.
+};
+
 /// The arrays that a problem reads and writes.
 struct Signature {
     TensorDesc input;
     TensorDesc output;
     std::vector<TensorDesc> operands;
-    std::vector<int64_t> weight_shape = {};  ///< In the problem's weight order; empty if it has no weights.
-    int64_t bias_length = 0;
+    std::vector<WeightSignature> weights = {};  ///< Only those that the problem has.
 };
 
 /// Validates the problem, too.

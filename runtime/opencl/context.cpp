@@ -1,4 +1,5 @@
 #include "runtime/opencl/context_state.h"
+#include "runtime/tuning/tuning_file.h"
 
 // Written by the build, from schedules/variants.cmake.
 std::vector<halops::Variant> halops_builtin_variants();
@@ -21,7 +22,7 @@ Result<Context> Context::create(const ContextOptions& options) {
     return adopt(context.get(), devices[index].id, options);
 }
 
-Result<Context> Context::adopt(cl_context context, cl_device_id device, const ContextOptions& /*options*/) {
+Result<Context> Context::adopt(cl_context context, cl_device_id device, const ContextOptions& options) {
     if (context == nullptr || device == nullptr) return invalid("adopt: the context and the device must not be null");
     HALOPS_LET(info, describe_device(device));
     HALOPS_LET(queue, HALOPS_MAKE(clCreateCommandQueue, context, device, 0));
@@ -32,6 +33,8 @@ Result<Context> Context::adopt(cl_context context, cl_device_id device, const Co
     state->queue = queue;
     state->device = info;
     state->variants = builtin_variants();
+    state->on_log = options.log;
+    HALOPS_TRY(load_tuning(options, *state));
     return Context(state);
 }
 

@@ -44,7 +44,8 @@ Result<Image> create_image2d_from_buffer(const Context& context, cl_mem buffer, 
     HALOPS_TRY(check_image_fits(image, device));
     if (image.row_pitch % device.image_pitch_alignment != 0) {
         return invalid("row_pitch: ", image.row_pitch, " pixels is not a multiple of the device's pitch alignment, ",
-                       device.image_pitch_alignment);
+                       device.image_pitch_alignment, "; lay the rows out ",
+                       round_up(image.row_pitch, device.image_pitch_alignment), " apart");
     }
 
     HALOPS_LET(memory, inspect("buffer", buffer, context.handle()));
@@ -56,7 +57,7 @@ Result<Image> create_image2d_from_buffer(const Context& context, cl_mem buffer, 
     // The driver aligns its own allocations.
     if ((memory.host_address != 0 ? memory.host_address : memory.origin) % (device.image_base_alignment * pixel) != 0) {
         return invalid("buffer: its start is not a multiple of the device's base address alignment, ",
-                       device.image_base_alignment, " pixels");
+                       device.image_base_alignment * pixel, " bytes");
     }
     return make_image(context.handle(), image, buffer);
 }

@@ -63,8 +63,11 @@ Result<Job> complete(const ConvolutionDesc& desc, Job job) {
     HALOPS_TRY(resolve_axis(desc, false, job));
     HALOPS_TRY(validate_tensor("output", job.output));
     const auto element = static_cast<int64_t>(size_of(desc.input.type));
-    HALOPS_TRY(
-        check_size("packed weights", saturating_product({filter.packed_rows(), filter.packed_columns(), element})));
+    HALOPS_TRY(check_size("weights", saturating_product({filter.packed_rows(), filter.out_channels(), element})));
+    if (const Status packed = check_size("weights", filter.packed_rows() * filter.packed_columns() * element);
+        !packed.ok()) {
+        return unsupported(packed.message(), ", once each group's output channels are padded to a multiple of 4");
+    }
     HALOPS_TRY(validate_post_ops(desc.post_ops, job.output));
     return job;
 }

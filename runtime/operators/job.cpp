@@ -31,7 +31,9 @@ Result<Job> make_job(const PostOpsDesc& desc) {
 }
 
 Result<Job> make_job(const Problem& problem) {
-    return std::visit([](const auto& desc) { return make_job(desc); }, problem);
+    HALOPS_LET(job, std::visit([](const auto& desc) { return make_job(desc); }, problem));
+    job.text = to_string(problem);
+    return job;
 }
 
 const char* generator_of(Family family) {
@@ -70,6 +72,7 @@ Bindings bind(const Job& job, const Variant& variant) {
         {"in_per_group", filter.in_per_group}, {"out_per_group", filter.out_per_group},
         {"output_width", job.output.shape.w},  {"output_height", job.output.shape.h},
         {"batch", job.output.shape.n},         {"fixed_one_tap", filter.taps() == 1 ? 1 : 0}};
+    bindings.scalars["fixed_long_sum"] = filter.packed_rows() > kLongestPlainSum * variant.tile.slices ? 1 : 0;
     for (const auto& [name, value] : sizes) bindings.scalars[name] = static_cast<double>(value);
     return bindings;
 }

@@ -26,6 +26,9 @@ struct Filter {
     int64_t packed_rows() const { return taps() * in_per_group; }
 };
 
+// Even equal terms, which all round the same way, stay within the allowed error in an f32 sum of this many.
+constexpr int64_t kLongestPlainSum = 384;
+
 enum class Family { depthwise, conv, fc_weights, post_ops };
 
 struct Job {
@@ -34,6 +37,7 @@ struct Job {
     std::vector<PostOp> post_ops;
     Filter filter;  // Only if it has weights.
     bool may_run_in_place = false;
+    std::string text = {};  // Its problem string.
 
     bool has_weights() const { return family == Family::depthwise || family == Family::conv; }
 };

@@ -79,8 +79,8 @@ Result<Placement> place(std::string_view role, const TensorDesc& desc, const Ten
 
     const size_t alignment = std::max<size_t>(element, desc.view.alignment_bytes);
     if (start % alignment != 0) {
-        return invalid(role, ": element offset ", tensor.offset, " is not a multiple of ", alignment,
-                       " bytes, as its view promised; set alignment_bytes to 1 to allow any offset");
+        return invalid(role, ": its offset, ", start, " bytes, is not a multiple of its view's alignment, ", alignment,
+                       "; set alignment_bytes to 1 to allow any offset");
     }
     if (buffer.host_address % alignment != 0) {
         return invalid(role, ": its CL_MEM_USE_HOST_PTR memory is not aligned to ", alignment,

@@ -121,8 +121,9 @@ Result<Signature> signature(const Problem& problem) {
     HALOPS_LET(job, make_job(problem));
     Signature arrays{job.input, job.output, operands_of(job.post_ops, job.output)};
     if (job.has_weights()) {
-        arrays.weight_shape = weight_shape(job.filter);
-        arrays.bias_length = job.filter.has_bias ? job.filter.out_channels() : 0;
+        const int64_t outputs = job.filter.out_channels();
+        arrays.weights.push_back({"weights", &Weights::weights, job.input.type, weight_shape(job.filter), outputs});
+        if (job.filter.has_bias) arrays.weights.push_back({"bias", &Weights::bias, job.input.type, {outputs}, outputs});
     }
     return arrays;
 }

@@ -9,7 +9,7 @@ namespace halops::detail {
 namespace {
 
 bool is_empty(const Array& array) {
-    return array.host == nullptr && array.device.memory == nullptr;
+    return (array.host == nullptr || array.host_bytes == 0) && array.device.memory == nullptr;
 }
 
 // A bias packs as the weights of a 1x1 filter with one input channel.

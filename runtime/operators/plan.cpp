@@ -29,8 +29,13 @@ Status Plan::compile(const Options& options) {
 
     for (Rejections rejections;;) {
         HALOPS_LET(choice, select(*context_, job_, options, rejections));
-        auto launch = Launch::create(*context_, *choice.variant, bind(job_, *choice.variant), kernel);
+        KernelOptions for_variant = kernel;
+        // NVIDIA's compiler moves `restrict` reads past a barrier, which undoes the prefetch.
+        if (job_.has_weights() && choice.variant->tile.local)
+            for_variant.aliased.insert(for_variant.aliased.end(), {Slot::input, Slot::weights, Slot::output});
+        auto launch = Launch::create(*context_, *choice.variant, bind(job_, *choice.variant), for_variant);
         if (launch.ok()) {
+            context_->log(LogLevel::info, concat(job_.text, ": schedule ", choice.selection.schedule));
             selection_ = choice.selection;
             launch_ = *launch;
             return {};
@@ -104,7 +109,7 @@ Status Plan::check_tensors(const RunArgs& args) const {
                                                                           : "and this operator cannot run in place");
     }
     for (size_t i = 0; i < operands_.size(); ++i) {
-        const char* role = i == 0 ? "operand 1" : "operand 2";
+        const char* role = i == 0 ? "the first operand" : "the second operand";
         HALOPS_LET(operand, place(role, operands_[i], args.operands[i], context, Access::read));
         if (share_an_element(operand, output) && !are_identical(operand, output)) {
             return invalid("output: it shares elements with ", role, ", without being exactly that operand");

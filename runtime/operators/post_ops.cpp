@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <iomanip>
 
 #include "halops/problem.h"
 #include "runtime/errors.h"
@@ -18,7 +19,7 @@ Status validate_parameters(const std::string& role, const PostOp& step) {
     const float b = step.parameter(1);
     if (std::isnan(a) || std::isnan(b)) return invalid(role, ": a parameter is NaN");
     if (step.kind() == PostOp::Kind::clamp) {
-        return a <= b ? Status() : invalid(role, ": lo, ", a, ", is over hi, ", b);
+        return a <= b ? Status() : invalid(role, ": lo, ", std::setprecision(9), a, ", is over hi, ", b);
     }
     if (std::isinf(a) || std::isinf(b)) return invalid(role, ": a parameter is infinite, which only a clamp's may be");
     return {};

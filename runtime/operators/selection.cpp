@@ -30,10 +30,9 @@ std::string check_reach(const Job& job, const Tile& tile) {
     return span + reach < kByteLimit ? "" : "its tile spans too much of this input for 32-bit addresses";
 }
 
-// Rounding errors grow with the number of terms that one f32 accumulator takes. Depthwise sums are held to what is safe
-// even for equal terms, as in average pooling.
+// Direct convolution adds a long sum up in blocks of at least 96 terms, and the blocks' sums likewise.
 std::string check_sum_length(const Job& job, const Tile& tile) {
-    const int64_t longest = (job.family == Family::depthwise ? 256 : 8192) * int64_t{tile.slices};
+    const int64_t longest = job.family == Family::depthwise ? kLongestPlainSum : int64_t{96} * 256 * tile.slices;
     if (tile.compensated || job.filter.packed_rows() <= longest) return {};
     return concat("a sum of ", job.filter.packed_rows(), " terms is over its limit of ", longest, " for accuracy");
 }
@@ -84,7 +83,21 @@ std::string check_storage(const Variant& variant, const Options& options, const 
     if (variant.storage == WeightStorage::texture && !rule.texture_is_possible)
         return "needs a texture, but " + rule.reason;
     if (options.storage == WeightStorage::automatic || options.storage == variant.storage) return {};
-    return concat("reads a ", word(variant.storage), ", but a ", word(options.storage), " was asked for");
+    return concat("reads a ", word(variant.storage), ", but a ", word(options.storage),
+                  " was asked for; the names of texture schedules end in _texture");
+}
+
+bool is_general(const Variant& variant) {
+    return std::string_view(variant.schedule).rfind("general", 0) == 0;
+}
+
+// An entry measured the other way, specialized or not, is still better than an estimate.
+std::string tuned_schedule(const ContextState& context, const Job& job, const Options& options) {
+    for (const bool specialized : {options.specialize, !options.specialize}) {
+        if (const auto entry = context.tuned.find({job.text, specialized}); entry != context.tuned.end())
+            return entry->second;
+    }
+    return {};
 }
 
 struct Entry {
@@ -98,6 +111,7 @@ std::string verdict(const Entry& entry, const Entry& winner, const std::string& 
     if (&entry == &winner) return "chosen: " + why_it_won;
     if (entry.variant->storage != winner.variant->storage)
         return concat("lost: it reads a ", word(entry.variant->storage));
+    if (is_general(*entry.variant)) return "lost: it is the last resort";
     return concat("lost: estimated at ", std::fixed, std::setprecision(2), entry.cost / winner.cost,
                   "x the chosen one's time");
 }
@@ -124,6 +138,10 @@ Result<Choice> select(const ContextState& context, const Job& job, const Options
     HALOPS_TRY(check_enumerator("storage", options.storage, WeightStorage::texture));
     HALOPS_TRY(check_fits_device("input", job.input.bytes(), context.device));
     HALOPS_TRY(check_fits_device("output", job.output.bytes(), context.device));
+    if (job.output.elements() > kByteLimit - (1 << 16)) {
+        return unsupported("output: ", job.output.elements(),
+                           " elements leave no room to number work items in 32 bits");
+    }
     const StorageChoice rule = choose_storage(job, context.device);
     if (options.storage == WeightStorage::texture && !rule.texture_is_possible) {
         return unsupported("storage: a texture was asked for, but ", rule.reason);
@@ -138,26 +156,29 @@ Result<Choice> select(const ContextState& context, const Job& job, const Options
         entries.push_back({&variant, refusal, estimate_cost(job, variant.tile, context.device)});
     }
 
+    const std::string tuned = options.schedule.empty() ? tuned_schedule(context, job, options) : "";
     const auto rank = [&](const Entry& entry) {
+        const Variant& variant = *entry.variant;
         const bool is_out =
-            !entry.refusal.empty() || !(options.schedule.empty() || options.schedule == entry.variant->schedule);
-        return std::tuple{is_out, entry.variant->storage != rule.storage, entry.cost};
+            !entry.refusal.empty() || !(options.schedule.empty() || options.schedule == variant.schedule);
+        return std::tuple{is_out, variant.schedule != tuned, variant.storage != rule.storage, is_general(variant),
+                          entry.cost};
     };
     const auto winner = std::min_element(entries.begin(), entries.end(),
                                          [&](const Entry& a, const Entry& b) { return rank(a) < rank(b); });
     if (winner == entries.end() || std::get<0>(rank(*winner))) return explain_failure(job, options, entries);
 
     const Variant& variant = *winner->variant;
-    const std::string why = !options.schedule.empty() ? "asked for by name"
-                            : std::string(variant.schedule).rfind("general", 0) == 0
-                                ? "the general schedule, as no tiled one suits this problem"
-                                : "the lowest estimated cost";
+    const std::string why = !options.schedule.empty()   ? "asked for by name"
+                            : variant.schedule == tuned ? "named by the tuning file"
+                            : is_general(variant)       ? "the general schedule, as no tiled one takes this problem"
+                                                        : "the lowest estimated cost";
     Selection selection{variant.schedule, kernel_name(job), variant.storage, rule.reason, {}};
     if (variant.storage != rule.storage)
         selection.storage_reason = concat("against the default, a ", word(rule.storage), ": ", rule.reason);
     for (const Entry& entry : entries) {
-        selection.candidates.push_back(
-            {entry.variant->schedule, entry.variant->storage, entry.refusal.empty(), verdict(entry, *winner, why)});
+        selection.candidates.push_back({entry.variant->schedule, entry.variant->storage, entry.refusal.empty(),
+                                        verdict(entry, *winner, why), entry.cost / winner->cost});
     }
     return Choice{&variant, selection};
 }

@@ -18,7 +18,8 @@ std::string unmet_requirement(const Job& job, const ImageDesc& image, const Devi
     if (job.output.shape.c % 4 != 0)
         return concat("the output channel count, ", job.output.shape.c, ", is not a multiple of 4");
     if (job.filter.groups != 1) return "the convolution has groups";
-    if (const Status fits = check_image_fits(image, device); !fits.ok()) return fits.message();
+    if (const Status fits = check_image_fits(image, device); !fits.ok())
+        return "the weights do not fit an image: " + fits.message();
     const int64_t bytes = saturating_product({image.row_pitch, image.height, pixel_bytes(image.type)});
     if (bytes >= kByteLimit || static_cast<uint64_t>(bytes) > device.max_allocation_bytes) {
         return concat("the image's ", bytes, " bytes are over the largest allocation");

@@ -4,6 +4,13 @@
 
 namespace halops::detail {
 
+std::string lower_case(std::string_view text) {
+    std::string lower(text);
+    std::transform(lower.begin(), lower.end(), lower.begin(),
+                   [](char c) { return std::tolower(c, std::locale::classic()); });
+    return lower;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
     std::vector<std::string_view> parts;
     for (size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1)) {
@@ -26,12 +33,9 @@ std::vector<int64_t> to_integers(std::string_view text, char separator) {
 Result<Fields> Fields::parse(std::string_view text) {
     constexpr size_t kLongest = 4096;
     if (text.size() > kLongest) return invalid("problem: ", text.size(), " characters is over the limit of ", kLongest);
-    std::string lower(text);
-    std::transform(lower.begin(), lower.end(), lower.begin(),
-                   [](char c) { return std::tolower(c, std::locale::classic()); });
 
     Fields fields;
-    std::istringstream words(lower);
+    std::istringstream words(lower_case(text));
     if (!(words >> fields.operator_name_)) return invalid("problem: it is empty");
     for (std::string word; words >> word;) {
         const size_t equals = word.find('=');

@@ -11,6 +11,7 @@
 
 namespace halops::detail {
 
+std::string lower_case(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 template <class Number>

@@ -76,7 +76,8 @@ Result<PostOp> parse_step(const std::string& role, std::string_view text) {
         }
         const bool has_defaults = kind == Kind::tanh || kind == Kind::elu || kind == Kind::swish;
         if (all_numbers && (given == parameter_count(kind) || (given == 0 && has_defaults))) return step;
-        return invalid(role, ": '", text, "' must have ", parameter_count(kind),
+        if (parameter_count(kind) == 0) return invalid(role, ": '", text, "' must have no parameters");
+        return invalid(role, ": '", text, "' must have ", has_defaults ? "none or " : "", parameter_count(kind),
                        " number(s) within the range of f32, each after a colon");
     }
     return invalid(role, ": '", parts[0], "' is not one of", names);

@@ -16,7 +16,9 @@ private:
     void visit(const Load* /*load*/) override { found = true; }
     void visit(const Variable* variable) override { found |= data_.contains(variable->name); }
     void visit(const Call* call) override {
-        found |= !call->is_pure() || call->call_type == Call::Image || starts_with(call->name, "halops_");
+        // The bias is never written, so a tile's pixels may share one read of it.
+        const bool is_bias = ends_with(call->name, ", _bias)");
+        found |= !call->is_pure() || call->call_type == Call::Image || (starts_with(call->name, "halops_") && !is_bias);
         IRGraphVisitor::visit(call);
     }
 

@@ -7,23 +7,28 @@ namespace {
 
 class AllPasses : public IRMutator {
 public:
+    explicit AllPasses(int steps_per_block) : steps_per_block_(steps_per_block) {}
+
     using IRMutator::mutate;
 
     Stmt mutate(const Stmt& pipeline) override {
-        Stmt lowered = pipeline;
-        for (const auto pass :
-             {inline_index_math, privatize_registers, prefetch_next_step, multiply_to_divide, read_texels,
-              address_global_memory, keep_structure_in_kernel, spell_for_opencl, share_index_math, route_refusals}) {
+        Stmt lowered =
+            sum_in_blocks(prefetch_next_step(privatize_registers(inline_index_math(pipeline))), steps_per_block_);
+        for (const auto pass : {multiply_to_divide, read_texels, address_global_memory, keep_structure_in_kernel,
+                                spell_for_opencl, share_index_math, route_refusals}) {
             lowered = pass(lowered);
         }
         return lowered;
     }
+
+private:
+    int steps_per_block_;
 };
 
 }  // namespace
 
-void add_passes(Pipeline pipeline) {
-    pipeline.add_custom_lowering_pass(new AllPasses);
+void add_passes(Pipeline pipeline, int steps_per_block) {
+    pipeline.add_custom_lowering_pass(new AllPasses(steps_per_block));
 }
 
 Stage independent(Func func) {

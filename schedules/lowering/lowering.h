@@ -9,7 +9,7 @@
 namespace halops::lowering {
 
 // Makes a scheduled pipeline lower to the kernel that the runtime expects. passes.h says how.
-void add_passes(Halide::Pipeline pipeline);
+void add_passes(Halide::Pipeline pipeline, int steps_per_block = 0);
 
 // Declares that the iterations of an update touch distinct elements, so that its loops may run in any order.
 Halide::Stage independent(Halide::Func func);

@@ -20,6 +20,9 @@ Stmt privatize_registers(const Stmt& pipeline);
 // Issues the next step's global reads before this step's arithmetic, in a loop that stages them in local memory.
 Stmt prefetch_next_step(const Stmt& pipeline);
 
+// Under `fixed_long_sum`, starts fresh accumulators every so many steps; zero steps leaves the sum alone.
+Stmt sum_in_blocks(const Stmt& pipeline, int steps);
+
 // Replaces a kernel's division by a launch-wide value with a multiplication and a shift, prepared on the host.
 Stmt multiply_to_divide(const Stmt& pipeline);
 
@@ -59,6 +62,14 @@ inline Expr uniform(const Expr& value) {
 inline Stmt with_body(const For* loop, const Stmt& body) {
     return For::make(loop->name, loop->min, loop->extent, loop->for_type, loop->partition_policy, loop->device_api,
                      body);
+}
+
+inline Expr with_index(const Load* load, const Expr& index) {
+    return Load::make(load->type, load->name, index, load->image, load->param, load->predicate, load->alignment);
+}
+
+inline Stmt with_index(const Store* store, const Expr& index, const Expr& value) {
+    return Store::make(store->name, value, index, store->param, store->predicate, store->alignment);
 }
 
 // Halide passes memory to a kernel only if it sees the kernel use it, which a prelude call hides.

@@ -48,15 +48,14 @@ class PrivatizeRegisters : public KernelMutator {
     Expr visit(const Load* load) override {
         const auto array = arrays_.find(load->name);
         if (array == arrays_.end()) return IRMutator::visit(load);
-        return Load::make(load->type, load->name, private_index(array->second, load->index), load->image, load->param,
-                          load->predicate, load->alignment);
+        return with_index(load, private_index(array->second, load->index));
     }
 
     Stmt visit(const Store* store) override {
         const auto array = arrays_.find(store->name);
         if (array == arrays_.end()) return IRMutator::visit(store);
-        return Store::make(store->name, mutate(store->value), private_index(array->second, store->index), store->param,
-                           store->predicate, store->alignment);
+        const Expr value = mutate(store->value);
+        return with_index(store, private_index(array->second, store->index), value);
     }
 
     Stmt visit(const Allocate* allocation) override {

@@ -12,7 +12,8 @@ public:
 
     Expr mutate(const Expr& value) final {
         const bool is_leaf = !value.defined() || is_const(value) || value.as<Variable>() != nullptr;
-        if (!in_kernel() || is_leaf || value.type().is_vector() || !is_index_math(value, data_))
+        if (!in_kernel() || is_leaf || (value.type().is_vector() && value.as<Call>() == nullptr) ||
+            !is_index_math(value, data_))
             return IRMutator::mutate(value);
         return mutate_index_math(value);
     }

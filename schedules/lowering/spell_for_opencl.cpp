@@ -56,14 +56,10 @@ class SpellForOpenCl : public KernelMutator {
         return Ramp::make(simplify(vector->base / vector->lanes) * vector->lanes, 1, vector->lanes);
     }
 
-    Expr visit(const Load* load) override {
-        return Load::make(load->type, load->name, factored(load->index, load->alignment), load->image, load->param,
-                          load->predicate, load->alignment);
-    }
+    Expr visit(const Load* load) override { return with_index(load, factored(load->index, load->alignment)); }
 
     Stmt visit(const Store* store) override {
-        return Store::make(store->name, mutate(store->value), factored(store->index, store->alignment), store->param,
-                           store->predicate, store->alignment);
+        return with_index(store, factored(store->index, store->alignment), mutate(store->value));
     }
 };
 

@@ -1,0 +1,82 @@
+// The peer on the same OpenCL device: `halops_clblast FILE...` times CLBlast's Convgemm on each f32 direct convolution
+// that it can take, and prints CSV. It gets its own layout, NCHW, and has no bias or post-ops to apply.
+#include <clblast.h>
+
+#include <chrono>
+#include <cmath>
+#include <iomanip>
+#include <iostream>
+
+#include "tools/cases.h"
+#include "tools/failure.h"
+#include "tools/reference.h"
+
+namespace halops::bench {
+namespace {
+
+using tools::require;
+
+double time_of(const Context& context, const Conv2dDesc& desc) {
+    const tools::Sample sample = tools::random_sample(desc, 1);
+    tools::HostArray result(DataType::f32, require(Conv2d::output_desc(desc)).elements());
+    std::vector<Buffer> buffers;
+    for (const auto* array : {&sample.input, &sample.weights, &std::as_const(result)}) {
+        buffers.push_back(require(Buffer::create(context, array->bytes.size())));
+        require(buffers.back().upload(context.queue(), array->bytes));
+    }
+    cl_command_queue queue = context.queue();
+    const Dims& in = desc.input.shape;
+    const auto run = [&](int launches) {
+        const auto start = std::chrono::steady_clock::now();
+        for (int i = 0; i < launches; ++i) {
+            const auto status = clblast::Convgemm<float>(
+                clblast::KernelMode::kCrossCorrelation, in.c, in.h, in.w, desc.kernel.h, desc.kernel.w,
+                desc.padding.top, desc.padding.left, desc.stride.h, desc.stride.w, desc.dilation.h, desc.dilation.w,
+                desc.out_channels, in.n, buffers[0].handle(), 0, buffers[1].handle(), 0, buffers[2].handle(), 0,
+                &queue);
+            if (status != clblast::StatusCode::kSuccess)
+                throw std::runtime_error("CLBlast failed with " + std::to_string(static_cast<int>(status)));
+        }
+        clFinish(queue);
+        return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / launches;
+    };
+    run(1);
+    require(buffers[2].download(queue, result.bytes.data(), result.bytes.size()));
+    if (const auto verdict = tools::Reference(desc, sample).judge(result); !verdict.failure.empty())
+        throw std::runtime_error(verdict.failure);
+    const int launches = 1 + static_cast<int>(1e4 / run(1));
+    return std::min({run(launches), run(launches), run(launches)});
+}
+
+void print_times(const tools::Request& request) {
+    const Context context = tools::open_context(request);
+    std::cout << "problem,schedule,time_us,device\n";
+    for (const tools::Case& line : tools::read_cases(request)) {
+        const auto* conv = std::get_if<Conv2dDesc>(&line.problem);
+        if (conv == nullptr || conv->input.type != DataType::f32 || conv->groups != 1 || conv->padding.is_same ||
+            conv->rounding != Rounding::floor || conv->padding.top != conv->padding.bottom ||
+            conv->padding.left != conv->padding.right) {
+            continue;
+        }
+        Conv2dDesc bare = *conv;
+        bare.input.layout = Layout::nchw;
+        bare.weight_order = WeightOrder::oihw;
+        bare.has_bias = false;
+        bare.post_ops.clear();
+        const double time = time_of(context, bare);
+        std::cout << std::quoted(line.text, '"', '"') << ",clblast," << time << ","
+                  << std::quoted(context.device().name, '"', '"') << std::endl;
+    }
+}
+
+}  // namespace
+}  // namespace halops::bench
+
+int main(int argc, char** argv) try {
+    halops::tools::Request request;
+    request.files = {argv + 1, argv + argc};
+    halops::bench::print_times(request);
+} catch (const std::exception& error) {
+    std::cerr << "halops_clblast: " << error.what() << "\n";
+    return 1;
+}

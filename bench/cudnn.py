@@ -1,0 +1,73 @@
+"""Times cuDNN, through PyTorch, on the float convolutions of problem files, and prints CSV.
+
+cuDNN gets the bare convolution, its better layout, autotuning and graph replay. In f32 it may not use tensor cores.
+"""
+
+import argparse
+import csv
+import sys
+import time
+from pathlib import Path
+
+import torch
+
+LAUNCHES = 20
+
+
+def pair(text: str) -> tuple[int, int]:
+    sides = [int(side) for side in text.split("x")]
+    return sides[0], sides[-1]
+
+
+def time_us(operator: str, keys: dict[str, str], layout: torch.memory_format) -> float:
+    channels = int(keys["c"])
+    groups = channels if operator == "depthwise" else int(keys.get("groups", 1))
+    outputs = int(keys.get("out", channels * int(keys.get("multiplier", 1))))
+    dtype = torch.float16 if keys.get("type") == "f16" else torch.float32
+    shapes = [
+        (int(keys.get("n", 1)), channels, int(keys["h"]), int(keys.get("w", keys["h"]))),
+        (outputs, channels // groups, *pair(keys.get("kernel", "1"))),
+    ]
+    x, w = (torch.randn(shape, device="cuda", dtype=dtype).contiguous(memory_format=layout) for shape in shapes)
+    pad = keys.get("pad", "0")
+
+    def convolve() -> None:
+        stride, dilation = pair(keys.get("stride", "1")), pair(keys.get("dilation", "1"))
+        torch.nn.functional.conv2d(x, w, None, stride, int(pad) if pad.isdigit() else pad, dilation, groups)
+
+    convolve()  # Autotunes.
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for _ in range(LAUNCHES):
+            convolve()
+
+    def replay(times: int) -> float:
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        for _ in range(times):
+            graph.replay()
+        torch.cuda.synchronize()
+        return (time.perf_counter() - start) * 1e6 / (times * LAUNCHES)
+
+    times = 1 + int(5000 / (replay(1) * LAUNCHES))
+    return min(replay(times) for _ in range(3))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = False
+    writer = csv.writer(sys.stdout)
+    writer.writerow(["problem", "schedule", "time_us", "device"])
+    for file in parser.parse_args().files:
+        for line in file.read_text(encoding="utf-8-sig").splitlines():
+            words = line.partition("#")[0].lower().split()
+            keys = dict(word.split("=", 1) for word in words[1:])
+            if words and words[0] in ("depthwise", "conv") and keys.get("type", "f32") in ("f32", "f16"):
+                best = min(time_us(words[0], keys, layout) for layout in (torch.channels_last, torch.contiguous_format))
+                writer.writerow([" ".join(words), "cudnn", f"{best:.2f}", torch.cuda.get_device_name()])
+
+
+if __name__ == "__main__":
+    main()

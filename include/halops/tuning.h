@@ -1,0 +1,35 @@
+// Measures which schedule is fastest, for contexts to load later. The defaults need no tuning.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "halops/problem.h"
+
+namespace halops {
+
+/// One candidate's outcome.
+struct TuneProgress {
+    size_t problem = 0;    ///< Its index among those given.
+    std::string schedule;  ///< Empty if the time ran out before this problem.
+    double time_us = 0;    ///< Zero if it was not timed,
+    std::string note;      ///< for this reason.
+};
+
+struct TuneOptions {
+    /// For all the problems, compiles included. It is checked between candidates, which go likeliest first.
+    double seconds = 30;
+    WeightStorage storage = WeightStorage::automatic;
+    bool specialize = false;  ///< As the operators will be created.
+    /// An earlier tuning file's text. Its entries are kept, but for those measured again.
+    std::string earlier = {};
+    std::function<void(const TuneProgress&)> progress = {};  ///< Called on the caller's thread.
+};
+
+/// Blocks, and uses the context's queue. A candidate counts only if its output agrees with the general schedule's.
+/// Returns a tuning file's text, for `ContextOptions::tuning_text` or to be saved.
+HALOPS_API Result<std::string> tune(const Context& context, const std::vector<Problem>& problems,
+                                    const TuneOptions& options = {});
+
+}  // namespace halops

@@ -1,0 +1,115 @@
+#include "runtime/tuning/probe.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <random>
+
+#include "runtime/opencl/handles.h"
+
+namespace halops::detail {
+namespace {
+
+double float_at(const std::vector<uint8_t>& bytes, size_t at, DataType type) {
+    if (type == DataType::f32) {
+        float value = 0;
+        std::memcpy(&value, &bytes[at], sizeof value);
+        return value;
+    }
+    // f16: its exponent and mantissa, moved to an f32's places and rescaled. Inf and NaN come out as large numbers.
+    const uint32_t bits = (bytes[at + 1] & 0x80U) << 24 | (bytes[at + 1] & 0x7fU) << 21 | uint32_t{bytes[at]} << 13;
+    float value = 0;
+    std::memcpy(&value, &bits, sizeof value);
+    return value * 0x1p112;
+}
+
+}  // namespace
+
+// Floats are small powers of two, so that sums are exact in any order and no chain can magnify a difference.
+Result<Tensor> Probe::add_array(DataType type, size_t bytes) {
+    constexpr std::array<float, 4> kF32 = {-0.5, -0.25, 0.25, 0.5};
+    constexpr std::array<uint16_t, 4> kF16 = {0xb800, 0xb400, 0x3400, 0x3800};
+    std::minstd_rand random(buffers_.size() + 1);
+    std::vector<uint8_t> values(bytes);
+    for (size_t at = 0; at < bytes; at += size_of(type)) {
+        const auto dice = random() >> 8;
+        if (type == DataType::f32) {
+            std::memcpy(&values[at], &kF32[dice % 4], sizeof(float));
+        } else if (type == DataType::f16) {
+            std::memcpy(&values[at], &kF16[dice % 4], sizeof(uint16_t));
+        } else {
+            values[at] = static_cast<uint8_t>(dice);
+        }
+    }
+    HALOPS_LET(buffer, Buffer::create(context_, bytes));
+    HALOPS_TRY(buffer.upload(context_.queue(), values));
+    buffers_.push_back(buffer);
+    return Tensor(buffer);
+}
+
+Result<Probe> Probe::create(const Context& context, const Problem& problem) {
+    HALOPS_LET(arrays, signature(problem));
+    const DataType type = arrays.input.type;
+    Probe probe(context, problem, type);
+    HALOPS_LET(output, probe.add_array(type, arrays.output.bytes()));
+    HALOPS_LET(input, probe.add_array(type, arrays.input.bytes()));
+    probe.arguments_ = {input, output};
+    for (const TensorDesc& desc : arrays.operands) {
+        HALOPS_LET(operand, probe.add_array(type, desc.bytes()));
+        probe.arguments_.operands.push_back(operand);
+    }
+    for (const WeightSignature& wanted : arrays.weights) {
+        const size_t bytes =
+            std::accumulate(wanted.shape.begin(), wanted.shape.end(), size_of(wanted.type), std::multiplies<>());
+        HALOPS_LET(array, probe.add_array(wanted.type, bytes));
+        probe.weights_.*wanted.place = array;
+    }
+    return probe;
+}
+
+Result<Operator> Probe::compile(const Options& options) const {
+    return create_operator(context_, context_.queue(), problem_, weights_, options);
+}
+
+Result<std::vector<uint8_t>> Probe::output_of(const Operator& layer) const {
+    HALOPS_TRY(buffers_[0].upload(context_.queue(), std::vector<uint8_t>(buffers_[0].bytes(), 0xff)));
+    HALOPS_TRY(layer.run(context_.queue(), arguments_));
+    return buffers_[0].download<uint8_t>(context_.queue());
+}
+
+bool Probe::agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>& expected) const {
+    if (output == expected) return true;
+    if (type_ != DataType::f32 && type_ != DataType::f16) return false;
+    // A driver may fuse the post-ops' operations differently from one kernel to the next.
+    double largest = 0;
+    double worst = 0;
+    for (size_t at = 0; at < output.size(); at += size_of(type_)) {
+        const double got = float_at(output, at, type_);
+        const double wanted = float_at(expected, at, type_);
+        if (std::isnan(got) != std::isnan(wanted)) return false;
+        if (std::isfinite(wanted)) largest = std::max(largest, std::abs(wanted));
+        if (got != wanted && !std::isnan(wanted)) worst = std::max(worst, std::abs(got - wanted));
+    }
+    return worst <= largest * (type_ == DataType::f32 ? 1e-5 : 1e-3);
+}
+
+Result<double> Probe::microseconds(const Operator& layer) const {
+    constexpr double kRunMicroseconds = 3000;
+    double best = HUGE_VAL;
+    int launches = 1;
+    for (int run = 0; run < 4; ++run) {
+        const auto start = std::chrono::steady_clock::now();
+        for (int i = 0; i < launches; ++i) HALOPS_TRY(layer.run(context_.queue(), arguments_));
+        HALOPS_CL(clFinish, context_.queue());
+        best =
+            std::min(best, std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
+                               launches);
+        launches = 1 + static_cast<int>(kRunMicroseconds / std::max(best, 1.0));
+    }
+    return best;
+}
+
+}  // namespace halops::detail

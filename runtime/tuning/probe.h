@@ -1,0 +1,31 @@
+// A problem's tensors on the device, filled for the tuner to compare and time schedules on.
+#pragma once
+
+#include "halops/problem.h"
+
+namespace halops::detail {
+
+class Probe {
+public:
+    static Result<Probe> create(const Context& context, const Problem& problem);
+
+    Result<Operator> compile(const Options& options) const;
+    Result<std::vector<uint8_t>> output_of(const Operator& layer) const;
+    bool agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>& expected) const;
+    // Wall time per launch, back to back.
+    Result<double> microseconds(const Operator& layer) const;
+
+private:
+    Probe(Context context, Problem problem, DataType type)
+        : context_(std::move(context)), problem_(std::move(problem)), type_(type) {}
+    Result<Tensor> add_array(DataType type, size_t bytes);
+
+    Context context_;
+    Problem problem_;
+    DataType type_;
+    std::vector<Buffer> buffers_;  // The output's is first.
+    Weights weights_;
+    RunArgs arguments_;
+};
+
+}  // namespace halops::detail
