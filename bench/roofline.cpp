@@ -51,11 +51,12 @@ Roofline measure_roofline(const Context& context) {
         cl_uint index = 0;
         for (cl_mem memory : {to.handle(), from.handle()})
             require(clSetKernelArg(kernel.get(), index++, sizeof(cl_mem), &memory));
+        const size_t group = std::min<size_t>({items, 256, device.max_work_group_size});
         double best = HUGE_VAL;
         for (int run = 0; run < 4; ++run) {
             const auto start = std::chrono::steady_clock::now();
             for (int i = 0; i < launches; ++i)
-                require(clEnqueueNDRangeKernel(context.queue(), kernel.get(), 1, nullptr, &items, nullptr, 0, nullptr,
+                require(clEnqueueNDRangeKernel(context.queue(), kernel.get(), 1, nullptr, &items, &group, 0, nullptr,
                                                nullptr));
             require(clFinish(context.queue()));
             best = std::min(
@@ -67,7 +68,7 @@ Roofline measure_roofline(const Context& context) {
     const int launches = device.is_gpu ? 5 : 1;
     return {2.0 * static_cast<double>(bytes) / time("copy", bytes / 16, launches),
             kFlopsPerItem * static_cast<double>(busy_items) / time("multiply_add", busy_items, launches),
-            time("empty", 1, 1000)};
+            time("empty", 32, 2000)};
 }
 
 }  // namespace halops::bench

@@ -1,6 +1,6 @@
 # The build-time programs. Their own speed does not matter, and Halide.h is slow to optimize.
 file(GLOB schedules CONFIGURE_DEPENDS ../schedules/*.cpp ../schedules/lowering/*.cpp)
-add_library(halops_halide OBJECT access.cpp post_ops.cpp ${schedules})
+add_library(halops_halide OBJECT access.cpp post_ops.cpp quantization.cpp ${schedules})
 target_include_directories(halops_halide PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(halops_halide PUBLIC Halide::Halide)
 target_compile_options(halops_halide PUBLIC -O0)

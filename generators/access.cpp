@@ -8,6 +8,8 @@ Type stored_type(DataType type) {
     switch (type) {
         case DataType::f32: return Float(32);
         case DataType::u8: return UInt(8);
+        case DataType::s16: return Int(16);
+        case DataType::s32: return Int(32);
         case DataType::u32: return UInt(32);
         case DataType::u64: return UInt(64);
         default: return UInt(16);
@@ -33,8 +35,9 @@ std::vector<Expr> promised_inside(const OutputImageParam& buffer, std::vector<Ex
     return at;
 }
 
-Expr read_if(const Expr& condition, const ImageParam& buffer, const std::vector<Expr>& at) {
-    return call("halops_read_if", buffer.type(), {condition, buffer(promised_inside(buffer, at))});
+Expr read_if(const Expr& condition, const ImageParam& buffer, const std::vector<Expr>& at, const Expr& fill) {
+    return call("halops_read_if", buffer.type(),
+                {condition, buffer(promised_inside(buffer, at)), cast(buffer.type(), fill)});
 }
 
 }  // namespace halops::generators

@@ -26,7 +26,9 @@ Expr within(const Expr& index, const Expr& extent);
 // Coordinates that the caller knows to be inside `buffer` whenever they are used.
 std::vector<Expr> promised_inside(const Halide::OutputImageParam& buffer, std::vector<Expr> at);
 
-// `buffer(at)` if `condition` holds, else zero, without touching memory. The condition must imply that `at` is inside.
-Expr read_if(const Expr& condition, const Halide::ImageParam& buffer, const std::vector<Expr>& at);
+// `buffer(at)` if `condition` holds, else `fill`, without touching memory. The condition must imply that `at` is
+// inside.
+Expr read_if(const Expr& condition, const Halide::ImageParam& buffer, const std::vector<Expr>& at,
+             const Expr& fill = 0);
 
 }  // namespace halops::generators

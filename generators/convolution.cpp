@@ -33,21 +33,20 @@ public:
         // Both factors are zero past the last term: a zero weight alone would not cancel an Inf or a NaN.
         const Expr column = (group * out_quads + quad) * 4 + lane;
         const Expr row = tile.aligned_input ? term_quad * 4 + term_lane : tap * in_per_group_ + k;
-        filter(lane, quad, term_lane, term_quad, group) =
-            widen(weight_type(), read_if(is_term && quad < out_quads, weights_, {column, row}));
+        filter(lane, quad, term_lane, term_quad, group) = weight(column, row, is_term && quad < out_quads);
 
         const int step = tile.depth / 4 * tile.slices;
         term = RDom(0, 4, 0, (term_quads + step - 1) / step * step, "term");
         const Expr product = patch(term.x, term.y, pixel, group) * filter(lane, quad, term.x, term.y, group);
-        const Expr total = accumulate(sum, {lane, quad, pixel, group}, 0.0F, product, tile.compensated);
+        const Expr total = accumulate(sum, {lane, quad, pixel, group}, cast(sum_type(), 0), product, tile.compensated);
 
         const auto channel = [&](const Expr& of_lane, const Expr& of_quad, const Expr& of_group) {
             return first_channel(of_group, out_per_group_, tile.aligned_output) + of_quad * 4 + of_lane;
         };
         const Expr is_channel = tile.aligned_output ? quad < out_quads : quad * 4 + lane < out_per_group_;
-        const Expr biased = total + widen(type(), read_if(quad < out_quads, bias_, {column}));
-        result(lane, quad, pixel, group) = narrow(
-            type(), post_ops_.apply(biased, {channel(lane, quad, group), x, y, n}, is_channel && pixel < pixels()));
+        result(lane, quad, pixel, group) =
+            finish(total + bias(column, quad < out_quads), column, quad < out_quads,
+                   {channel(lane, quad, group), x, y, n}, is_channel && pixel < pixels());
 
         // Each element of the product goes to its place in the output. Halide folds indices only if it sees
         // that extents are positive.

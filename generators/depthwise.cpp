@@ -18,15 +18,15 @@ public:
         auto& [c, x, y, n, tap, source, filter, sum, result, output] = stages_;
         tap = RDom(0, window.x.size, 0, window.y.size, "tap");
 
-        source(c, x, y, n) = padded(c / multiplier, x, y, n, Halide::cast<bool>(true));
-        filter(c, x, y) =
-            widen(weight_type(), weights_(promised_inside(Halide::ImageParam(weights_), {c, y * window.x.size + x})));
+        const Expr always = Halide::cast<bool>(true);
+        source(c, x, y, n) = padded(c / multiplier, x, y, n, always);
+        filter(c, x, y) = weight(c, y * window.x.size + x, always);
 
         const Expr term = source(c, window.x(x, tap.x), window.y(y, tap.y), n) * filter(c, tap.x, tap.y);
-        const Expr total = accumulate(sum, {c, x, y, n}, widen(type(), bias_(c)), term, tile.compensated);
+        const Expr total = accumulate(sum, {c, x, y, n}, bias(c, always), term, tile.compensated);
 
         const Expr inside = x < output_.dim(1).extent() && y < output_.dim(2).extent();
-        result(c, x, y, n) = narrow(type(), post_ops_.apply(total, {c, x, y, n}, inside));
+        result(c, x, y, n) = finish(total, c, always, {c, x, y, n}, inside);
         output_(c, x, y, n) = result(c, x, y, n);
         output = output_;
     }

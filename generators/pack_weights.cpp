@@ -7,6 +7,7 @@
 //   tap 1 k0
 //
 // Depthwise weights are one group with one input channel. A bias is a matrix of one row.
+// 8-bit weights become 16-bit, less their zero point.
 #include "generators/access.h"
 #include "schedules/elementwise.h"
 
@@ -17,7 +18,7 @@ class PackWeights : public Halide::Generator<PackWeights> {
 public:
     void configure() {
         input_.set_type(stored_type(parameters_.type));
-        output_.set_type(stored_type(parameters_.type));
+        output_.set_type(stored_type(is_8_bit() ? DataType::s16 : parameters_.type.value()));
     }
 
     void generate() {
@@ -25,8 +26,12 @@ public:
         const Expr group_columns = (out_per_group_ + 3) / 4 * 4;
         const Expr o = column % group_columns;
         const Expr channels = input_.dim(1).extent();
-        output_(column, row) = read_if(o < out_per_group_, input_,
-                                       {column / group_columns * out_per_group_ + o, row % channels, row / channels});
+        const Expr weight = read_if(o < out_per_group_, input_,
+                                    {column / group_columns * out_per_group_ + o, row % channels, row / channels});
+        output_(column, row) =
+            is_8_bit()
+                ? select(o < out_per_group_, cast<int16_t>((cast<int>(weight) ^ flip_) - zero_point_), cast<int16_t>(0))
+                : weight;
     }
 
     void schedule() {
@@ -35,10 +40,13 @@ public:
     }
 
 private:
+    bool is_8_bit() const { return parameters_.type.value() == DataType::u8; }
+
     schedules::Parameters parameters_;
     Input<Buffer<void, 3>> input_{"input"};  // (output channel, input channel, tap), with the strides of its order
     Input<int> out_per_group_{"out_per_group"};
-    Output<Buffer<void, 2>> output_{"output"};  // (column, row)
+    Input<int> flip_{"flip"}, zero_point_{"zero_point"};  // As in quantization.h.
+    Output<Buffer<void, 2>> output_{"output"};            // (column, row)
 };
 
 }  // namespace

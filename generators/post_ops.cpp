@@ -61,13 +61,17 @@ void PostOpInputs::set_type(DataType type) {
     }
 }
 
-Expr PostOpInputs::apply(Expr value, const std::vector<Expr>& at, const Expr& inside) const {
+Expr PostOpInputs::apply(const Expr& value, const std::vector<Expr>& at, const Expr& inside) const {
     std::vector<Expr> t;
     t.reserve(operands_.size());
     for (const OperandForms& operand : operands_) {
         t.push_back(widen(type_, select(operand.is_aligned, read_if(operand.is_aligned && inside, operand.aligned, at),
                                         read_if(operand.is_strided && inside, operand.strided, at))));
     }
+    return chain(value, t);
+}
+
+Expr PostOpInputs::chain(Expr value, const std::vector<Expr>& t) const {
     // `formula` is printed once, as the function halops_post_op: inlined in every element it triples a kernel's text.
     for (int i = 0; i < kMaxPostOps; ++i) {
         const Step& step = steps_[i];

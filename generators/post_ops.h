@@ -17,13 +17,18 @@ public:
     void set_type(DataType type);
 
     // The chain applied to `value`, which belongs at `at` = (channel, x, y, batch). Operands are read only if `inside`.
-    Expr apply(Expr value, const std::vector<Expr>& at, const Expr& inside) const;
+    Expr apply(const Expr& value, const std::vector<Expr>& at, const Expr& inside) const;
+
+    // The same, for a chain with no operands.
+    Expr apply_activations(const Expr& value) const { return chain(value, {0.0F, 0.0F}); }
 
     // The operands' aligned and strided forms, whose layout the schedule constrains.
     std::vector<Halide::OutputImageParam> aligned_operands() const;
     std::vector<Halide::OutputImageParam> strided_operands() const;
 
 private:
+    Expr chain(Expr value, const std::vector<Expr>& t) const;
+
     struct Step {
         explicit Step(const std::string& i) : kind("fixed_step_" + i), a("step_a_" + i), b("step_b_" + i) {}
         Halide::GeneratorInput<int> kind;

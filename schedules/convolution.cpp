@@ -220,9 +220,9 @@ private:
 
 int steps_per_block(const Parameters& parameters) {
     const Tile tile = parameters.tile();
-    if (tile.compensated) return 0;
+    if (tile.compensated || parameters.type.value() == DataType::u8) return 0;
     int steps = 1;
-    while (2 * steps * tile.depth <= 192) steps *= 2;
+    while (2 * steps * tile.depth <= 256) steps *= 2;
     return steps;
 }
 

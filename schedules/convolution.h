@@ -16,7 +16,7 @@ struct ConvolutionStages {
     Halide::Func output;            // Its update scatters `result` over `element`.
 };
 
-// How many steps make a block of a long sum: at most 192 terms. Zero if the sum needs no blocks.
+// How many steps make a block of a long sum: at most 256 terms. Zero if the sum needs no blocks.
 int steps_per_block(const Parameters& parameters);
 
 void convolution(ConvolutionStages& stages, const Buffers& buffers, const Parameters& parameters);

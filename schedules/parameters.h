@@ -46,7 +46,7 @@ private:
     Halide::GeneratorParam<bool> compensated_{"compensated", kDefault.compensated};
 };
 
-// `packed` is the weights, then the bias.
+// `packed` is the weights, then the channels' constants.
 struct Buffers {
     Halide::OutputImageParam input, output;
     std::vector<Halide::OutputImageParam> packed = {}, aligned_operands = {}, strided_operands = {};

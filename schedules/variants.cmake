@@ -2,12 +2,13 @@
 # include/halops/variant.h explains the keys. Each operator's `general` schedule takes every legal problem.
 set(aligned aligned_input=true aligned_output=true)
 set(floats TYPES f32 f16)
+set(bytes TYPES u8)  # These serve s8 too.
 set(storages STORAGES buffer texture)
 set(texture STORAGES texture)
 set(nchw LAYOUTS nchw)
 set(layouts LAYOUTS nhwc nchw)
 
-halops_add_variant(halops pack_weights general ${floats})
+halops_add_variant(halops pack_weights general TYPES f32 f16 u8)
 
 # Depthwise: <window>_<columns>x<rows>x<channels> of one work item's tile.
 function(depthwise schedule kernel stride columns rows channels)
@@ -67,6 +68,28 @@ conv(register_4x4_any        4  4   8  8   1  4  ${floats} ${texture})
 conv(register_4x4_any        4  4   8  8   1  4  ${floats} ${layouts})
 conv(general                 1  4   8  8   1  4  compensated=true ${floats} ${texture})
 conv(general                 1  4   8  8   1  4  compensated=true ${floats} ${layouts})
+
+# 8-bit.
+depthwise(3x3_2x7x4        3 1   2 7 4  ${aligned} ${bytes})
+depthwise(3x3_4x4x4        3 1   4 4 4  ${aligned} ${bytes})
+depthwise(3x3_4x4x2        3 1   4 4 2  ${aligned} ${bytes})
+depthwise(3x3s2_1x2x4      3 2   1 2 4  ${aligned} ${bytes})
+depthwise(3x3s2_2x4x4      3 2   2 4 4  ${aligned} ${bytes})
+depthwise(5x5_4x4x2        5 1   4 4 2  ${aligned} ${bytes})
+depthwise(5x5_4x4x4        5 1   4 4 4  ${aligned} ${bytes})
+depthwise(5x5_7x4x1        5 1   7 4 1  ${bytes})
+depthwise(7x7_7x4x1        7 1   7 4 1  ${bytes})
+depthwise(7x7_7x4x2        7 1   7 4 2  ${aligned} ${bytes})
+depthwise(7x7_14x1x2       7 1  14 1 2  ${aligned} row_by_row=true ${bytes})
+depthwise(any_4x1x4        0 0   4 1 4  ${aligned} ${bytes})
+depthwise(any_4x2x1        0 0   4 2 1  ${bytes})
+depthwise(general          0 0   1 1 1  ${bytes} ${layouts})
+conv(local_64x64             8  4   8 16   1 32  local=true ${aligned} ${bytes})
+conv(local_128x16            4  4  32  4   1 16  local=true ${aligned} ${bytes})
+conv(local_16x32_split8      4  4   4  8   8 16  local=true ${aligned} ${bytes})
+conv(register_4x8            4  8   8  8   1  4  ${aligned} ${bytes})
+conv(register_4x4_any        4  4   8  8   1  4  ${bytes})
+conv(general                 1  4   8  8   1  4  ${bytes} ${layouts})
 
 halops_add_variant(halops post_ops vector ${floats} TILE channels=4 threads=256 ${aligned})
 halops_add_variant(halops post_ops general ${floats} ${layouts} TILE threads=128)

@@ -7,6 +7,7 @@ namespace {
 TEST(ProblemString, PrintsAsItReads) {
     for (const std::string line : {
              "depthwise h=112 c=32 kernel=3 pad=same post=relu6",
+             "conv h=5 c=4 out=4 type=s8 in_q=0.02:-3 w_q=per_channel out_q=1e-05:7",
              "depthwise n=2 h=5 w=7 c=3 multiplier=2 kernel=2x3 stride=2 dilation=1x2 pad=0,1,2,3 rounding=ceil "
              "bias=no",
              "conv h=56 c=64 out=128 groups=2 pad=1 type=f16 layout=nchw weights=hwio "

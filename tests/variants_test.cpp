@@ -22,14 +22,21 @@ protected:
     static void check(const std::string& shape) {
         const Variant& variant = GetParam();
         const bool nchw = variant.layout == Layout::nchw;
-        const std::string rest = is("fc_weights") ? (nchw ? " order=ok" : "")
-                                                  : text(nchw ? " layout=nchw" : "", " post=add:full,leaky_relu:0.5");
-        const std::string line = text(variant.generator, " ", shape, " type=", to_string(variant.type), rest);
+        std::string line =
+            text(variant.generator, " ", shape, nchw ? (is("fc_weights") ? " order=ok" : " layout=nchw") : "");
+        if (is("fc_weights")) return check_line(text(line, " type=", to_string(variant.type)), false);
+        if (variant.type != DataType::u8)
+            return check_line(text(line, " type=", to_string(variant.type), " post=add:full,leaky_relu:0.5"), true);
+        check_line(line + " type=u8 in_q=0.02:100 w_q=per_channel out_q=0.05:120", false);
+        check_line(line + " type=s8 in_q=0.02:-9 w_q=0.004:5 out_q=0.05:3", false);
+    }
+
+    static void check_line(const std::string& line, bool has_operand) {
         SCOPED_TRACE(line);
         Trial trial(context(), problem(line), sample(problem(line)));
-        const Operator layer = trial.create({variant.schedule});
+        const Operator layer = trial.create({GetParam().schedule});
         EXPECT_EQ(trial.check(layer).failure, "");
-        if (!is("fc_weights")) {
+        if (has_operand) {
             EXPECT_EQ(trial.reference().judge(trial.run_onto_operand(layer)).failure, "")
                 << "with the output as the operand";
         }

@@ -23,7 +23,7 @@ void read_weights(const Signature& arrays, std::map<std::string, std::string> pa
     for (const WeightSignature& array : arrays.weights) {
         const std::string path = std::exchange(paths[array.name], "");
         // A bias that is not given is zero.
-        if (path.empty() && array.shape.size() > 1)
+        if (path.empty() && array.name.find("bias") == std::string::npos)
             throw BadInput(option_for(array.name) + ": missing, and the problem needs it");
         sample.array(array) =
             path.empty() ? HostArray(array.type, array.outputs) : read_npy(path, array.type, array.shape);

@@ -27,7 +27,7 @@ void store(std::vector<uint8_t>& bytes, size_t index, T value) {
     std::memcpy(&bytes[index * sizeof(T)], &value, sizeof(T));
 }
 
-// Floats are uniform in [-magnitude, magnitude]; integers take any bits.
+// Values are uniform in [-magnitude, magnitude]; with no magnitude, any bits will do.
 HostArray random_array(DataType type, int64_t size, double magnitude, std::mt19937& seeds) {
     constexpr int64_t kChunk = 1 << 16;
     HostArray array(type, size);
@@ -36,7 +36,7 @@ HostArray random_array(DataType type, int64_t size, double magnitude, std::mt199
         for (int64_t chunk = begin; chunk < end; ++chunk) {
             std::mt19937 bits(seed + chunk);
             for (int64_t i = chunk * kChunk; i < std::min(size, (chunk + 1) * kChunk); ++i) {
-                if (type == DataType::f32 || type == DataType::f16) {
+                if (magnitude > 0) {
                     array.set(i, (static_cast<double>(bits()) * 0x1p-31 - 1) * magnitude);
                 } else {
                     std::generate_n(&array.bytes[i * size_of(type)], size_of(type), std::ref(bits));
@@ -57,6 +57,9 @@ double HostArray::get(size_t index) const {
     switch (type) {
         case DataType::f32: return load<float>(bytes, index);
         case DataType::f16: return fp16_ieee_to_fp32_value(load<uint16_t>(bytes, index));
+        case DataType::u8: return bytes[index];
+        case DataType::s8: return load<int8_t>(bytes, index);
+        case DataType::s32: return load<int32_t>(bytes, index);
         default: throw std::logic_error("no arithmetic on " + to_string(type));
     }
 }
@@ -65,6 +68,9 @@ void HostArray::set(size_t index, double value) {
     switch (type) {
         case DataType::f32: return store(bytes, index, static_cast<float>(value));
         case DataType::f16: return store(bytes, index, fp16_ieee_from_fp32_value(static_cast<float>(value)));
+        case DataType::u8: return store(bytes, index, static_cast<uint8_t>(value));
+        case DataType::s8: return store(bytes, index, static_cast<int8_t>(value));
+        case DataType::s32: return store(bytes, index, static_cast<int32_t>(value));
         default: throw std::logic_error("no arithmetic on " + to_string(type));
     }
 }
@@ -78,11 +84,11 @@ std::vector<double> HostArray::values() const {
 }
 
 HostArray& Sample::array(const WeightSignature& which) {
-    return which.place == &Weights::weights ? weights : bias;
+    return which.place == &Weights::weights ? weights : which.place == &Weights::bias ? bias : scales;
 }
 
 Weights Sample::as_weights() const {
-    return {weights.bytes, bias.bytes};
+    return {weights.bytes, bias.bytes, {}, nullptr, scales.bytes};
 }
 
 int64_t elements_of(const WeightSignature& array) {
@@ -94,12 +100,20 @@ Sample random_sample(const Problem& problem, uint32_t seed) {
     const DataType type = arrays.input.type;
     std::mt19937 seeds(seed);
     Sample sample;
-    sample.input = random_array(type, arrays.input.elements(), 1, seeds);
+    const bool is_float = type == DataType::f32 || type == DataType::f16;
+    sample.input = random_array(type, arrays.input.elements(), is_float ? 1 : 0, seeds);
     for (const WeightSignature& array : arrays.weights) {
         // Sums spread over about -8 to 8 however long they are, so that every branch of an activation is taken.
         const int64_t terms = elements_of(array) / array.outputs;
-        const double magnitude = array.shape.size() == 1 ? 1 : 9 / std::sqrt(terms);
+        const bool is_matrix = array.shape.size() > 1;
+        const double magnitude = is_float ? (is_matrix ? 9 / std::sqrt(terms) : 1) : (is_matrix ? 0 : 10000);
         sample.array(array) = random_array(array.type, elements_of(array), magnitude, seeds);
+    }
+    // Per-channel scales spread 8-bit sums over the output's range, and sometimes past it.
+    for (size_t o = 0; o < sample.scales.size(); ++o) {
+        const double terms = static_cast<double>(sample.weights.size()) / static_cast<double>(sample.scales.size());
+        const double ratio = (1.25 + sample.scales.get(o) / 10000) / (100 * std::sqrt(terms));
+        sample.scales.set(o, ratio * arrays.output.quantization.scale / arrays.input.quantization.scale);
     }
     for (const TensorDesc& operand : arrays.operands)
         sample.operands.push_back(random_array(type, operand.elements(), 2, seeds));

@@ -27,6 +27,7 @@ struct HostArray {
 struct Sample {
     HostArray input, weights, bias;
     std::vector<HostArray> operands;
+    HostArray scales = {};
 
     HostArray& array(const WeightSignature& which);
     Weights as_weights() const;

@@ -82,6 +82,14 @@ double post_op(const PostOp& step, double v, double t) {
     return NAN;
 }
 
+double scale_twice_rounded(double sum, float ratio) {
+    int e = 0;
+    const auto q = std::llround(std::ldexp(std::frexp(static_cast<double>(ratio), &e), 31));
+    const auto raised = static_cast<int64_t>(std::clamp(std::ldexp(sum, std::max(e, 0)), -0x1p31, 0x1p31 - 1));
+    const int64_t h = (raised * q + (int64_t{1} << 30)) >> 31;
+    return std::round(std::ldexp(static_cast<double>(h), std::min(e, 0))) + 0.0;
+}
+
 double largest_finite(const std::vector<double>& values, double limit = HUGE_VAL) {
     double largest = 0;
     for (const double value : values) {
@@ -118,7 +126,11 @@ Reference::Reference(const Problem& problem, const Sample& sample) {
         const auto& conv = std::get<Conv2dDesc>(problem);
         convolve(conv, conv.groups, conv.out_channels, sample);
     }
-    apply_post_ops(sample);
+    if (ratios_.empty()) {
+        apply_post_ops(sample);
+    } else {
+        requantize();
+    }
 }
 
 void Reference::convolve(const ConvolutionDesc& desc, int64_t groups, int64_t out_channels, const Sample& sample) {
@@ -129,11 +141,20 @@ void Reference::convolve(const ConvolutionDesc& desc, int64_t groups, int64_t ou
         Axis{in.w, desc.kernel.w, desc.stride.w, desc.dilation.w, desc.padding.left}.resolved(desc, desc.padding.right);
     const int64_t ins = in.c / groups;
     const int64_t outs = out_channels / groups;
-    const std::vector<double> input = sample.input.values();
-    const std::vector<double> weights =
-        by_tap(sample.weights, desc.weight_order, out_channels, ins, y.kernel * x.kernel);
+    std::vector<double> input = sample.input.values();
+    std::vector<double> weights = by_tap(sample.weights, desc.weight_order, out_channels, ins, y.kernel * x.kernel);
     const std::vector<double> bias = desc.has_bias ? sample.bias.values() : std::vector<double>(out_channels);
     output_ = {desc.input.type, desc.input.layout, {in.n, y.output, x.output, out_channels}};
+    if (size_of(output_.type) == 1) {
+        for (double& value : input) value -= desc.input.quantization.zero_point;
+        for (double& weight : weights) weight -= desc.weight_quantization.zero_point;
+        output_.quantization = desc.output_quantization;
+        for (int64_t o = 0; o < out_channels; ++o) {
+            const float weight_scale =
+                desc.per_channel_weights ? static_cast<float>(sample.scales.get(o)) : desc.weight_quantization.scale;
+            ratios_.push_back(desc.input.quantization.scale * weight_scale / desc.output_quantization.scale);
+        }
+    }
     chain_ = desc.post_ops;
     sums_.resize(output_.elements());
 
@@ -203,6 +224,24 @@ void Reference::apply_post_ops(const Sample& sample) {
     largest_ = std::max(largest_sum_, largest_finite(values_, overflow(output_.type)));
 }
 
+void Reference::requantize() {
+    const float scale = output_.quantization.scale;
+    const double zero = output_.quantization.zero_point;
+    const double least = output_.type == DataType::s8 ? -128 : 0;
+    values_.resize(sums_.size());
+    in_parallel(output_.elements(), [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+            const double y = std::clamp(scale_twice_rounded(sums_[i], ratios_[position_of(output_, i).c]) + zero, least,
+                                        least + 255);
+            double real = scale * (y - zero);
+            for (const PostOp& step : chain_) real = post_op(step, real, 0);
+            const float steps = std::isnan(real) ? 0 : std::round(static_cast<float>(real) / scale);
+            values_[i] = chain_.empty() ? y : std::clamp(steps + zero, least, least + 255);
+        }
+    });
+    largest_ = 255;
+}
+
 double Reference::operand(size_t step, size_t element) const {
     const auto& [desc, values] = operands_[step];
     if (values.empty()) return 0;
@@ -246,7 +285,9 @@ Verdict Reference::judge(const HostArray& output) const {
     Verdict verdict;
     int64_t wrong = 0;
     int64_t first_wrong = output_.elements();
-    const double allowed = tolerance(output_.type) * largest_;
+    const bool only_clamps = std::all_of(chain_.begin(), chain_.end(),
+                                         [](const PostOp& step) { return step.kind() <= PostOp::Kind::clamp; });
+    const double allowed = ratios_.empty() ? tolerance(output_.type) * largest_ : only_clamps ? 0 : 1;
     in_parallel(output_.elements(), [&](int64_t begin, int64_t end) {
         double worst = 0;
         for (int64_t i = begin; i < end; ++i) {
@@ -254,7 +295,7 @@ Verdict Reference::judge(const HostArray& output) const {
             const double difference = std::abs(got - values_[i]);
             if (std::isfinite(difference)) worst = std::max(worst, difference);
             if (difference <= allowed || got == values_[i] || (std::isnan(got) && std::isnan(values_[i]))) continue;
-            if (is_within_carried_error(i, got)) continue;
+            if (ratios_.empty() && is_within_carried_error(i, got)) continue;
             const std::lock_guard lock(mutex);
             ++wrong;
             first_wrong = std::min(first_wrong, i);

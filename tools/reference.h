@@ -27,6 +27,7 @@ private:
     void convolve(const ConvolutionDesc& desc, int64_t groups, int64_t out_channels, const Sample& sample);
     void convert(const ConvertFullyConnectedWeightsDesc& desc, const HostArray& matrix);
     void apply_post_ops(const Sample& sample);
+    void requantize();
     double operand(size_t step, size_t element) const;
     bool is_within_carried_error(size_t element, double value) const;
 
@@ -35,6 +36,7 @@ private:
     std::vector<std::pair<TensorDesc, std::vector<double>>> operands_;  // By step.
     std::vector<double> sums_, values_;
     std::optional<HostArray> exact_;  // In place of the values, where bits are only moved.
+    std::vector<float> ratios_;       // In 8-bit, each output channel's scale ratio.
     double largest_sum_ = 0;
     double largest_ = 0;
 };

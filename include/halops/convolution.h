@@ -33,7 +33,8 @@ enum class Rounding { floor, ceil };
 /// TFLite's and TensorFlow's depthwise weights both have the bytes of `hwio`.
 enum class WeightOrder { oihw, ohwi, hwio };
 
-/// What both convolutions describe alike. Weights, bias and output have the input's type.
+/// What both convolutions describe alike. The input is f32, f16, u8 or s8, and the output and weights have its
+/// type. So has the bias, but in 8-bit, where it is s32.
 struct ConvolutionDesc {
     TensorDesc input = {};
     View output_view = {};
@@ -45,6 +46,11 @@ struct ConvolutionDesc {
     bool has_bias = true;
     WeightOrder weight_order = WeightOrder::oihw;
     std::vector<PostOp> post_ops = {};
+
+    Quantization weight_quantization = {};
+    Quantization output_quantization = {};
+    /// If set, the weights are s8 with zero point 0, and `Weights::weight_scales` has a scale per output channel.
+    bool per_channel_weights = false;
 };
 
 struct DepthwiseConv2dDesc : ConvolutionDesc {

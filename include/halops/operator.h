@@ -69,6 +69,7 @@ struct Weights {
     Array bias = {};                      ///< Empty if the description has no bias.
     std::vector<cl_event> wait_for = {};  ///< Packing starts after these.
     cl_event* done = nullptr;             ///< If set, receives an event for the packing, which the caller releases.
+    Array weight_scales = {};             ///< For per-channel 8-bit weights: f32, in host memory.
 };
 
 struct RunArgs {

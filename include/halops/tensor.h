@@ -38,11 +38,18 @@ struct View {
     int64_t alignment_bytes = 16;
 };
 
+/// A stored 8-bit value `q` means `scale * (q - zero_point)`. Other types ignore it.
+struct Quantization {
+    float scale = 1;
+    int32_t zero_point = 0;
+};
+
 struct HALOPS_API TensorDesc {
     DataType type = DataType::f32;
     Layout layout = Layout::nhwc;
     Dims shape = {};
     View view = {};
+    Quantization quantization = {};
 
     /// Dense tensors. The extents come in the order of the function's name.
     static TensorDesc nhwc(DataType type, int64_t n, int64_t h, int64_t w, int64_t c);

@@ -2,14 +2,16 @@
 #define halops_multiply_add(a, b, c) ((a) * (b) + (c))
 #define halops_choose(condition, a, b) ((condition) ? (a) : (b))
 
-// `halops_read(16, _input)(condition, base, offset)` is the 16 bytes at `_input[base + offset]`, or zero.
-#define halops_read(bytes, array) halops_read_##bytes((const __global char*)(array), sizeof(*(array)), HALOPS_REST
+// `halops_read(16, _input)(condition, base, offset, otherwise)` is the 16 bytes at `_input[base + offset]`.
+#define halops_read(bytes, array) halops_read_##bytes((const __global char*)(array), sizeof(*(array)), HALOPS_REST_4
 #define halops_write(bytes, array) halops_write_##bytes((__global char*)(array), sizeof(*(array)), HALOPS_REST
 #define HALOPS_REST(a, b, c) a, b, c)
+#define HALOPS_REST_4(a, b, c, d) a, b, c, d)
 #define HALOPS_ACCESS(bytes, Words)                                                                                 \
-    static inline Words halops_read_##bytes(const __global char* array, int size, bool wanted, int base, int offset) { \
+    static inline Words halops_read_##bytes(const __global char* array, int size, bool wanted, int base, int offset, \
+                                            Words otherwise) {                                                      \
         const __global char* at = array + (ptrdiff_t)base * size + (ptrdiff_t)offset * size;                        \
-        return wanted ? *(const __global Words*)at : (Words)0;                                                      \
+        return wanted ? *(const __global Words*)at : otherwise;                                                     \
     }                                                                                                               \
     static inline int halops_write_##bytes(__global char* array, int size, Words words, int base, int offset) {     \
         *(__global Words*)(array + (ptrdiff_t)base * size + (ptrdiff_t)offset * size) = words;                      \
@@ -37,11 +39,15 @@ static inline ushort halops_to_half_1(float value) {
     return bits;
 }
 
+// Ties away from zero; NaN gives zero.
+static inline int halops_round_1(float value) { return convert_int_sat(round(value)); }
+
 #define HALOPS_DOUBLE_WIDTH(n, half_n)                                                                   \
     static inline float##n halops_post_op_##n(float##n v, float##n t, int kind, float a, float b) {             \
         return (float##n)(halops_post_op_##half_n(v.lo, t.lo, kind, a, b),                               \
                           halops_post_op_##half_n(v.hi, t.hi, kind, a, b));                              \
     }                                                                                                    \
+    static inline int##n halops_round_##n(float##n value) { return convert_int##n##_sat(round(value)); } \
     static inline float##n halops_from_half_##n(ushort##n bits) {                                               \
         return vload_half##n(0, (const __private half*)&bits);                                           \
     }                                                                                                    \

@@ -4,6 +4,7 @@
 #include "runtime/errors.h"
 #include "runtime/operators/job.h"
 #include "runtime/operators/post_ops.h"
+#include "runtime/operators/quantization.h"
 #include "runtime/operators/tensors.h"
 
 namespace halops::detail {
@@ -45,7 +46,8 @@ Status resolve_axis(const ConvolutionDesc& desc, bool rows, Job& job) {
 
 // `job` comes with its family and its filter's channels.
 Result<Job> complete(const ConvolutionDesc& desc, Job job) {
-    HALOPS_TRY(check_float(desc.input.type));
+    if (!is_8_bit(desc.input.type) && !check_float(desc.input.type).ok())
+        return unsupported("type: ", to_string(desc.input.type), " is not f32, f16, u8 or s8");
     HALOPS_TRY(check_enumerator("rounding", desc.rounding, Rounding::ceil));
     HALOPS_TRY(check_enumerator("weight_order", desc.weight_order, WeightOrder::hwio));
     Filter& filter = job.filter;
@@ -54,9 +56,14 @@ Result<Job> complete(const ConvolutionDesc& desc, Job job) {
     filter.dilation = desc.dilation;
     filter.order = desc.weight_order;
     filter.has_bias = desc.has_bias;
+    filter.quantization = desc.weight_quantization;
+    filter.per_channel = desc.per_channel_weights;
     job.input = desc.input;
-    job.output = {
-        desc.input.type, desc.input.layout, {desc.input.shape.n, 0, 0, filter.out_channels()}, desc.output_view};
+    job.output = {desc.input.type,
+                  desc.input.layout,
+                  {desc.input.shape.n, 0, 0, filter.out_channels()},
+                  desc.output_view,
+                  desc.output_quantization};
     job.post_ops = desc.post_ops;
 
     HALOPS_TRY(resolve_axis(desc, true, job));
@@ -64,11 +71,14 @@ Result<Job> complete(const ConvolutionDesc& desc, Job job) {
     HALOPS_TRY(validate_tensor("output", job.output));
     const auto element = static_cast<int64_t>(size_of(desc.input.type));
     HALOPS_TRY(check_size("weights", saturating_product({filter.packed_rows(), filter.out_channels(), element})));
-    if (const Status packed = check_size("weights", filter.packed_rows() * filter.packed_columns() * element);
+    if (const Status packed =
+            check_size("weights", filter.packed_rows() * filter.packed_columns() * std::max<int64_t>(element, 2));
         !packed.ok()) {
-        return unsupported(packed.message(), ", once each group's output channels are padded to a multiple of 4");
+        return unsupported(packed.message(),
+                           ", once packed: at least 16 bits each, and each group's outputs padded to fours");
     }
     HALOPS_TRY(validate_post_ops(desc.post_ops, job.output));
+    HALOPS_TRY(validate_quantization(job));
     return job;
 }
 

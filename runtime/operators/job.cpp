@@ -2,6 +2,7 @@
 
 #include "runtime/errors.h"
 #include "runtime/operators/post_ops.h"
+#include "runtime/operators/quantization.h"
 #include "runtime/operators/tensors.h"
 
 namespace halops::detail {
@@ -42,9 +43,10 @@ const char* generator_of(Family family) {
 }
 
 bool is_for(const Job& job, const Variant& variant) {
+    const DataType compiled_type = job.input.type == DataType::s8 ? DataType::u8 : job.input.type;
     const bool copies_bits = job.family == Family::fc_weights;
     return std::string_view(variant.generator) == generator_of(job.family) && variant.layout == job.input.layout &&
-           (copies_bits ? size_of(variant.type) == size_of(job.input.type) : variant.type == job.input.type);
+           (copies_bits ? size_of(variant.type) == size_of(job.input.type) : variant.type == compiled_type);
 }
 
 std::string kernel_name(const Job& job) {
@@ -65,6 +67,7 @@ Bindings bind(const Job& job, const Variant& variant) {
     bind_post_ops(job.post_ops, job.output, variant.tile.aligned_output ? lanes_of(job.family, variant.tile) : 1,
                   bindings);
     bind_filter(job.filter, bindings);
+    bind_quantization(job, bindings);
 
     const Filter& filter = job.filter;
     const std::initializer_list<std::pair<const char*, int64_t>> sizes = {

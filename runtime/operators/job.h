@@ -18,6 +18,8 @@ struct Filter {
     int64_t multiplier = 1;
     WeightOrder order = WeightOrder::oihw;
     bool has_bias = true;
+    Quantization quantization;
+    bool per_channel = false;
 
     int64_t taps() const { return kernel.h * kernel.w; }
     int64_t out_channels() const { return groups * out_per_group; }

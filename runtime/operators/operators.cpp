@@ -1,6 +1,7 @@
 // The public operators, each a thin front to a job and a plan.
 #include "runtime/operators/plan.h"
 #include "runtime/operators/post_ops.h"
+#include "runtime/operators/quantization.h"
 #include "runtime/operators/selection.h"
 
 namespace halops {
@@ -122,8 +123,10 @@ Result<Signature> signature(const Problem& problem) {
     Signature arrays{job.input, job.output, operands_of(job.post_ops, job.output)};
     if (job.has_weights()) {
         const int64_t outputs = job.filter.out_channels();
-        arrays.weights.push_back({"weights", &Weights::weights, job.input.type, weight_shape(job.filter), outputs});
-        if (job.filter.has_bias) arrays.weights.push_back({"bias", &Weights::bias, job.input.type, {outputs}, outputs});
+        arrays.weights.push_back({"weights", &Weights::weights, weight_type(job), weight_shape(job.filter), outputs});
+        if (job.filter.has_bias) arrays.weights.push_back({"bias", &Weights::bias, bias_type(job), {outputs}, outputs});
+        if (job.filter.per_channel)
+            arrays.weights.push_back({"weight_scales", &Weights::weight_scales, DataType::f32, {outputs}, outputs});
     }
     return arrays;
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/opencl/images.h"
 #include "runtime/operators/memory.h"
+#include "runtime/operators/quantization.h"
 #include "runtime/operators/selection.h"
 #include "runtime/operators/tensors.h"
 
@@ -43,12 +44,12 @@ std::vector<Axis> source_axes(const Filter& filter) {
 
 class Packer {
 public:
-    Packer(ContextState& context, cl_command_queue queue, DataType type, std::vector<cl_event> wait_for)
-        : context_(context), queue_(queue), type_(type), wait_for_(std::move(wait_for)) {}
+    Packer(ContextState& context, cl_command_queue queue, std::vector<cl_event> wait_for)
+        : context_(context), queue_(queue), wait_for_(std::move(wait_for)) {}
 
     // `pitch` counts elements.
-    Result<Owned<cl_mem>> pack(const Filter& filter, const Array& array, int64_t pitch) {
-        const size_t bytes = pitch * filter.packed_rows() * size_of(type_);
+    Result<Owned<cl_mem>> pack(const Filter& filter, DataType type, const Array& array, int64_t pitch) {
+        const size_t bytes = pitch * filter.packed_rows() * (is_8_bit(type) ? 2 : size_of(type));
         HALOPS_TRY(check_fits_device("weights", bytes, context_.device));
         if (is_empty(array)) return upload(std::vector<char>(bytes));
 
@@ -56,7 +57,9 @@ public:
         bindings.arrays["input"] = {Slot::input, source_axes(filter)};
         bindings.arrays["output"] = {Slot::output, {{filter.packed_columns(), 1}, {filter.packed_rows(), pitch}}};
         bindings.scalars["out_per_group"] = static_cast<double>(filter.out_per_group);
-        HALOPS_LET(variant, find_variant());
+        bindings.scalars["flip"] = type == DataType::s8 ? 128 : 0;
+        bindings.scalars["zero_point"] = filter.quantization.zero_point + bindings.scalars["flip"];
+        HALOPS_LET(variant, find_variant(type));
         HALOPS_LET(launch, Launch::create(context_, *variant, bindings, {"pack_weights"}));
         HALOPS_LET(packed, HALOPS_MAKE(clCreateBuffer, context_.context.get(), CL_MEM_READ_WRITE, bytes, nullptr));
         HALOPS_LET(copy, array.host != nullptr ? upload(array) : Owned<cl_mem>());
@@ -83,21 +86,22 @@ public:
         return image;
     }
 
-    // Completes after everything enqueued so far.
-    const Owned<cl_event>& last_event() const { return last_event_; }
-
-private:
-    Result<const Variant*> find_variant() const {
-        for (const Variant& variant : context_.variants) {
-            if (std::string_view(variant.generator) == "pack_weights" && variant.type == type_) return &variant;
-        }
-        return unsupported("this build cannot pack ", to_string(type_), " weights");
-    }
-
     // Copies before it returns, so the caller may free the original.
     Result<Owned<cl_mem>> upload(const Array& array) const {
         return HALOPS_MAKE(clCreateBuffer, context_.context.get(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
                            array.host_bytes, const_cast<void*>(array.host));
+    }
+
+    // Completes after everything enqueued so far.
+    const Owned<cl_event>& last_event() const { return last_event_; }
+
+private:
+    Result<const Variant*> find_variant(DataType type) const {
+        for (const Variant& variant : context_.variants) {
+            if (std::string_view(variant.generator) == "pack_weights" && size_of(variant.type) == size_of(type))
+                return &variant;
+        }
+        return unsupported("this build cannot pack ", to_string(type), " weights");
     }
 
     void follow(cl_event event) {
@@ -107,7 +111,6 @@ private:
 
     ContextState& context_;
     cl_command_queue queue_;
-    DataType type_;
     std::vector<cl_event> wait_for_;
     Owned<cl_event> last_event_;
 };
@@ -120,8 +123,11 @@ Status check_weights(const ContextState& context, const Job& job, const Weights&
                    ? Status()
                    : invalid("weights: given, but ", generator_of(job.family), " has none");
     }
-    HALOPS_TRY(check_array("weights", context, job.input.type, job.filter, weights.weights));
-    if (job.filter.has_bias) return check_array("bias", context, job.input.type, bias_filter(job.filter), weights.bias);
+    if (!job.filter.per_channel && !is_empty(weights.weight_scales))
+        return invalid("weight scales: given, but the weights are not per-channel");
+    if (job.filter.per_channel) HALOPS_TRY(requantization_table(job, weights.weight_scales).status());
+    HALOPS_TRY(check_array("weights", context, weight_type(job), job.filter, weights.weights));
+    if (job.filter.has_bias) return check_array("bias", context, bias_type(job), bias_filter(job.filter), weights.bias);
     return is_empty(weights.bias) ? Status() : invalid("bias: given, but the description says there is none");
 }
 
@@ -130,16 +136,23 @@ Result<Packed> pack(ContextState& context, cl_command_queue queue, const Job& jo
     const bool as_texture = storage == WeightStorage::texture;
     const StorageChoice texture = choose_storage(job, context.device);
     const int64_t columns = job.filter.packed_columns();
-    Packer packer(context, queue, job.input.type, weights.wait_for);
-    HALOPS_LET(matrix, packer.pack(job.filter, weights.weights, as_texture ? 4 * texture.image.row_pitch : columns));
+    Packer packer(context, queue, weights.wait_for);
+    HALOPS_LET(matrix, packer.pack(job.filter, weight_type(job), weights.weights,
+                                   as_texture ? 4 * texture.image.row_pitch : columns));
     HALOPS_LET(read_from, as_texture ? packer.to_image(matrix.get(), texture) : matrix);
-    HALOPS_LET(bias, packer.pack(bias_filter(job.filter), weights.bias, columns));
+    HALOPS_LET(bias, packer.pack(bias_filter(job.filter), bias_type(job), weights.bias, columns));
+    Owned<cl_mem> requantization;
+    if (is_8_bit(job.input.type)) {
+        HALOPS_LET(table, requantization_table(job, weights.weight_scales));
+        HALOPS_LET(uploaded, packer.upload(table));
+        requantization = uploaded;
+    }
     HALOPS_CL(clFlush, queue);  // Runs on other queues will wait for this one.
     if (weights.done != nullptr) {
         HALOPS_CL(clRetainEvent, packer.last_event().get());
         *weights.done = packer.last_event().get();
     }
-    return Packed{read_from, bias, texture.shares_buffer ? matrix : nullptr, packer.last_event()};
+    return Packed{read_from, bias, texture.shares_buffer ? matrix : nullptr, requantization, packer.last_event()};
 }
 
 }  // namespace halops::detail

@@ -10,6 +10,7 @@ namespace halops::detail {
 struct Packed {
     Owned<cl_mem> weights, bias;  // The weights may be an image.
     Owned<cl_mem> viewed_buffer;  // What that image is a view of, if anything.
+    Owned<cl_mem> requantization;
     Owned<cl_event> ready;
 };
 

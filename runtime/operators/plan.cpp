@@ -65,6 +65,7 @@ Status Plan::run(cl_command_queue queue, const RunArgs& args) {
     tensors[Slot::output] = args.output;
     tensors[Slot::weights] = packed.weights.get();
     tensors[Slot::bias] = packed.bias.get();
+    tensors[Slot::requantization] = packed.requantization.get();
     for (size_t i = 0; i < args.operands.size(); ++i) tensors[operand_slot(i)] = args.operands[i];
 
     std::vector<cl_event> wait_for = args.wait_for;

@@ -4,6 +4,7 @@
 #include <iomanip>
 #include <tuple>
 
+#include "runtime/operators/quantization.h"
 #include "runtime/operators/tensors.h"
 
 namespace halops::detail {
@@ -30,10 +31,10 @@ std::string check_reach(const Job& job, const Tile& tile) {
     return span + reach < kByteLimit ? "" : "its tile spans too much of this input for 32-bit addresses";
 }
 
-// Direct convolution adds a long sum up in blocks of at least 96 terms, and the blocks' sums likewise.
+// Direct convolution adds a long sum up in blocks of 128 to 256 terms, and takes up to 192 blocks.
 std::string check_sum_length(const Job& job, const Tile& tile) {
-    const int64_t longest = job.family == Family::depthwise ? kLongestPlainSum : int64_t{96} * 256 * tile.slices;
-    if (tile.compensated || job.filter.packed_rows() <= longest) return {};
+    const int64_t longest = job.family == Family::depthwise ? kLongestPlainSum : int64_t{128} * 192 * tile.slices;
+    if (tile.compensated || is_8_bit(job.input.type) || job.filter.packed_rows() <= longest) return {};
     return concat("a sum of ", job.filter.packed_rows(), " terms is over its limit of ", longest, " for accuracy");
 }
 

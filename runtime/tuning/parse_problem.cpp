@@ -2,6 +2,7 @@
 
 #include "runtime/operators/job.h"
 #include "runtime/operators/post_ops.h"
+#include "runtime/operators/quantization.h"
 #include "runtime/tuning/fields.h"
 #include "runtime/tuning/words.h"
 
@@ -108,6 +109,24 @@ Status take_input(Fields& fields, TensorDesc& input) {
     return fields.take_word("layout", kLayoutWords, input.layout);
 }
 
+Status take_quantization(Fields& fields, const std::string& key, Quantization& quantization, ConvolutionDesc& desc) {
+    const auto value = fields.take(key);
+    if (!value) return {};
+    if (!is_8_bit(desc.input.type))
+        return invalid(key, ": only u8 and s8 are quantized, not ", to_string(desc.input.type));
+    if (key == "w_q" && *value == "per_channel") {
+        desc.per_channel_weights = true;
+        return {};
+    }
+    const auto parts = split(*value, ':');
+    const auto scale = to_number<float>(parts.front());
+    const auto zero_point = to_number<int32_t>(parts.back());
+    if (parts.size() != 2 || !scale || !zero_point)
+        return invalid(key, ": '", *value, "' is not scale:zero_point", key == "w_q" ? " or per_channel" : "");
+    quantization = {*scale, *zero_point};
+    return {};
+}
+
 Status take_convolution(Fields& fields, ConvolutionDesc& desc) {
     HALOPS_TRY(take_input(fields, desc.input));
     HALOPS_TRY(take_size(fields, "kernel", desc.kernel));
@@ -117,6 +136,9 @@ Status take_convolution(Fields& fields, ConvolutionDesc& desc) {
     HALOPS_TRY(fields.take_word("rounding", kRoundingWords, desc.rounding));
     HALOPS_TRY(fields.take_word("bias", kBiasWords, desc.has_bias));
     HALOPS_TRY(fields.take_word("weights", kWeightOrderWords, desc.weight_order));
+    HALOPS_TRY(take_quantization(fields, "in_q", desc.input.quantization, desc));
+    HALOPS_TRY(take_quantization(fields, "w_q", desc.weight_quantization, desc));
+    HALOPS_TRY(take_quantization(fields, "out_q", desc.output_quantization, desc));
     return take_chain(fields, "post", desc.post_ops);
 }
 

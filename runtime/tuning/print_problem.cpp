@@ -3,6 +3,7 @@
 #include "halops/problem.h"
 #include "runtime/errors.h"
 #include "runtime/operators/post_ops.h"
+#include "runtime/operators/quantization.h"
 #include "runtime/operators/tensors.h"
 #include "runtime/tuning/words.h"
 
@@ -61,11 +62,21 @@ std::string format(const TensorDesc& input) {
     return word("type", kTypeWords, input.type) + word("layout", kLayoutWords, input.layout);
 }
 
+std::string quantization(const ConvolutionDesc& desc) {
+    if (!is_8_bit(desc.input.type)) return "";
+    const auto pair = [](const char* key, const Quantization& q) {
+        return field(key, concat(number(q.scale), ":", q.zero_point), "1:0");
+    };
+    return pair("in_q", desc.input.quantization) +
+           (desc.per_channel_weights ? " w_q=per_channel" : pair("w_q", desc.weight_quantization)) +
+           pair("out_q", desc.output_quantization);
+}
+
 std::string window(const ConvolutionDesc& desc) {
     return size("kernel", desc.kernel) + size("stride", desc.stride) + size("dilation", desc.dilation) +
            field("pad", padding(desc.padding), "0") + word("rounding", kRoundingWords, desc.rounding) +
            word("bias", kBiasWords, desc.has_bias, 1) + format(desc.input) +
-           word("weights", kWeightOrderWords, desc.weight_order) + chain("post", desc.post_ops);
+           word("weights", kWeightOrderWords, desc.weight_order) + quantization(desc) + chain("post", desc.post_ops);
 }
 
 std::string print(const DepthwiseConv2dDesc& desc) {

@@ -62,6 +62,12 @@ Result<Probe> Probe::create(const Context& context, const Problem& problem) {
         probe.arguments_.operands.push_back(operand);
     }
     for (const WeightSignature& wanted : arrays.weights) {
+        if (wanted.place == &Weights::weight_scales) {
+            // Small enough for any sum, and large enough that not every output is the zero point.
+            probe.scales_.assign(wanted.outputs,
+                                 arrays.output.quantization.scale / arrays.input.quantization.scale / 1024);
+            continue;
+        }
         const size_t bytes =
             std::accumulate(wanted.shape.begin(), wanted.shape.end(), size_of(wanted.type), std::multiplies<>());
         HALOPS_LET(array, probe.add_array(wanted.type, bytes));
@@ -71,7 +77,9 @@ Result<Probe> Probe::create(const Context& context, const Problem& problem) {
 }
 
 Result<Operator> Probe::compile(const Options& options) const {
-    return create_operator(context_, context_.queue(), problem_, weights_, options);
+    Weights weights = weights_;
+    weights.weight_scales = scales_;
+    return create_operator(context_, context_.queue(), problem_, weights, options);
 }
 
 Result<std::vector<uint8_t>> Probe::output_of(const Operator& layer) const {

@@ -25,6 +25,7 @@ private:
     DataType type_;
     std::vector<Buffer> buffers_;  // The output's is first.
     Weights weights_;
+    std::vector<float> scales_;
     RunArgs arguments_;
 };
 

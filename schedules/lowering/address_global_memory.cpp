@@ -1,6 +1,6 @@
 // Halide's select evaluates both sides, so a border would need a clamped address, a load and a select per lane; and it
 // computes every index from scratch. Here each access becomes a prelude call with a condition, a base and an offset:
-//     halops_read(16, _input)(inside, base, offset)
+//     halops_read(16, _input)(inside, base, offset, otherwise)
 // A tile's accesses share a base, and their offsets are the same for all work items, or constant once specialized. The
 // driver makes that one predicated instruction, and nothing waits for the value until it is used.
 #include "schedules/lowering/index_math.h"
@@ -75,23 +75,26 @@ class AddressGlobalMemory : public KernelMutator {
         return vector->base;
     }
 
-    Expr read(const Expr& condition, const Load* load, Type type, const Expr& index) {
+    Expr read(const Expr& condition, const Load* load, Type type, const Expr& index, const Expr& fill) {
         const Expr use = Load::make(type.element_of(), load->name, 0, load->image, load->param, const_true(), {});
         const auto [base, offset] = split(load->name, index);
         const std::string name = accessor("read", type, load->name, Evaluate::make(use));
-        return reinterpret(type, Call::make(as_words(type), name, {condition, base, offset}, Call::PureExtern));
+        const Expr lanes = type.is_vector() ? Broadcast::make(fill, type.lanes()) : fill;
+        const Expr otherwise = is_const_zero(fill) ? make_zero(as_words(type)) : reinterpret(as_words(type), lanes);
+        return reinterpret(type,
+                           Call::make(as_words(type), name, {condition, base, offset, otherwise}, Call::PureExtern));
     }
 
-    Expr read(const Expr& condition, const Load* load) {
+    Expr read(const Expr& condition, const Load* load, const Expr& fill) {
         const auto* vector = load->index.as<Ramp>();
         if (!is_const_one(load->predicate)) fail("a load is predicated", Expr(load));
         if (vector == nullptr || is_const_one(vector->stride)) {
-            return read(condition, load, load->type, first_lane(load->index, load->alignment));
+            return read(condition, load, load->type, first_lane(load->index, load->alignment), fill);
         }
         std::vector<Expr> lanes;
         lanes.reserve(vector->lanes);
         for (int lane = 0; lane < vector->lanes; ++lane) {
-            lanes.push_back(read(condition, load, load->type.element_of(), vector->base + vector->stride * lane));
+            lanes.push_back(read(condition, load, load->type.element_of(), vector->base + vector->stride * lane, fill));
         }
         return Shuffle::make_concat(lanes);
     }
@@ -100,11 +103,12 @@ class AddressGlobalMemory : public KernelMutator {
         if (call->name != "halops_read_if") return IRMutator::visit(call);
         const auto* load = call->args[1].as<Load>();
         if (load == nullptr) fail("a load has escaped its guard", Expr(call));
-        return read(uniform(call->args[0]), load);
+        return read(uniform(call->args[0]), load, uniform(call->args[2]));
     }
 
     Expr visit(const Load* load) override {
-        return load->param.defined() ? read(const_true(), load) : IRMutator::visit(load);
+        return load->param.defined() ? read(const_true(), load, make_zero(load->type.element_of()))
+                                     : IRMutator::visit(load);
     }
 
     Stmt visit(const Store* store) override {

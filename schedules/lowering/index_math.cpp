@@ -16,8 +16,8 @@ private:
     void visit(const Load* /*load*/) override { found = true; }
     void visit(const Variable* variable) override { found |= data_.contains(variable->name); }
     void visit(const Call* call) override {
-        // The bias is never written, so a tile's pixels may share one read of it.
-        const bool is_bias = ends_with(call->name, ", _bias)");
+        // A channel's constants are never written, so a tile's pixels may share one read of them.
+        const bool is_bias = ends_with(call->name, ", _bias)") || ends_with(call->name, ", _requantization)");
         found |= !call->is_pure() || call->call_type == Call::Image || (starts_with(call->name, "halops_") && !is_bias);
         IRGraphVisitor::visit(call);
     }

@@ -31,14 +31,23 @@ private:
 
         const std::string total = "earlier_blocks";
         const Expr zero = make_zero(Float(32, 4));
+        // A second large tile in registers would halve the work groups in flight. An index that the driver cannot fold
+        // keeps it in private memory, which is cheap at this rate.
+        const Expr hidden_zero =
+            sizes_[sum_] >= 32 ? Call::make(Int(32), "get_global_offset", {0}, Call::PureExtern) : 0;
         std::vector<Stmt> start, carry, finish;
         for (int at = 0; at < sizes_[sum_]; at += 4) {
-            const Expr index = Ramp::make(at, 1, 4);
+            const auto index = [&](const std::string& array) {
+                return Ramp::make(array == total ? hidden_zero + at : at, 1, 4);
+            };
+            const auto alignment = [&](const std::string& array) {
+                return ModulusRemainder(array == total ? 1 : 4, 0);
+            };
             const auto get = [&](const std::string& array) {
-                return Load::make(zero.type(), array, index, {}, {}, const_true(4), {4, 0});
+                return Load::make(zero.type(), array, index(array), {}, {}, const_true(4), alignment(array));
             };
             const auto set = [&](const std::string& array, const Expr& value) {
-                return Store::make(array, value, index, {}, const_true(4), {4, 0});
+                return Store::make(array, value, index(array), {}, const_true(4), alignment(array));
             };
             start.push_back(set(total, zero));
             carry.push_back(Block::make(set(total, get(total) + get(sum_)), set(sum_, zero)));
@@ -48,7 +57,7 @@ private:
         const Expr block_ends = (Variable::make(Int(32), loop->name) & (steps_ - 1)) == steps_ - 1;
         const Stmt step = Block::make(loop->body, IfThenElse::make(is_long && block_ends, Block::make(carry)));
         return Allocate::make(total, Float(32), MemoryType::Register, {sizes_[sum_]}, const_true(),
-                              Block::make({Block::make(start), with_body(loop, step),
+                              Block::make({IfThenElse::make(is_long, Block::make(start)), with_body(loop, step),
                                            IfThenElse::make(is_long, Block::make(finish)), Free::make(total)}));
     }
 

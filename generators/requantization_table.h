@@ -1,0 +1,21 @@
+// The constants that scale each output channel's 8-bit sum. The runtime writes this table and the generators read it.
+//
+// The contract rounds twice: h = (a Q + 2^30) >> 31, then h / 2^s with ties away from zero. Both floors nest, so for
+// s >= 1 that is one 64-bit product, whose high word is shifted by s - 1:
+//     (a Q + 2^30 + 2^(30 + s) - (a < 0 ? 2^31 : 0)) >> (31 + s)
+// With no shift to the right, `a` is doubled once more, and the nudge is 2^31 whatever its sign.
+#pragma once
+
+namespace halops::requantization {
+
+enum Row {
+    bias_limit,  // A bias past this saturates the output anyway, and would overflow when scaled up.
+    factor,      // What the sum is multiplied by first; 1 exactly when s >= 1.
+    multiplier,  // Q
+    nudge_low,
+    nudge_high,
+    shift,
+    rows,
+};
+
+}  // namespace halops::requantization
