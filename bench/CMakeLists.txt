@@ -1,4 +1,5 @@
 find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(halops_bench STATIC bench.cpp roofline.cpp table.cpp workload.cpp)
@@ -7,5 +8,6 @@ target_link_libraries(halops_bench PUBLIC halops_harness PRIVATE benchmark::benc
 find_package(CLBlast QUIET)
 if(CLBlast_FOUND)
     add_executable(halops_clblast clblast.cpp)
-    target_link_libraries(halops_clblast PRIVATE halops_harness clblast)
+    target_link_libraries(halops_clblast PRIVATE halops_harness clblast CLI11::CLI11)
+    target_compile_definitions(halops_clblast PRIVATE CL_TARGET_OPENCL_VERSION=120)
 endif()

@@ -2,6 +2,7 @@
 // that it can take, and prints CSV. It gets its own layout, NCHW, and has no bias or post-ops to apply.
 #include <clblast.h>
 
+#include <CLI/CLI.hpp>
 #include <chrono>
 #include <cmath>
 #include <iomanip>
@@ -74,9 +75,12 @@ void print_times(const tools::Request& request) {
 
 int main(int argc, char** argv) try {
     halops::tools::Request request;
-    request.files = {argv + 1, argv + argc};
+    CLI::App app("Times CLBlast on the f32 direct convolutions of problem files, and prints CSV.");
+    app.add_option("files", request.files)->required();
+    app.add_option("--device", request.device, "Its number in `halops devices`");
+    CLI11_PARSE(app, argc, argv);
     halops::bench::print_times(request);
 } catch (const std::exception& error) {
     std::cerr << "halops_clblast: " << error.what() << "\n";
-    return 1;
+    return dynamic_cast<const halops::tools::BadInput*>(&error) != nullptr ? 2 : 1;
 }

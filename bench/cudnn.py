@@ -19,6 +19,16 @@ def pair(text: str) -> tuple[int, int]:
     return sides[0], sides[-1]
 
 
+def is_for_torch(operator: str, keys: dict[str, str]) -> bool:
+    pad = keys.get("pad", "0")
+    return (
+        operator in ("depthwise", "conv")
+        and keys.get("type", "f32") in ("f32", "f16")
+        and keys.get("rounding", "floor") == "floor"
+        and (pad.isdigit() or pad == "valid" or (pad == "same" and pair(keys.get("stride", "1")) == (1, 1)))
+    )
+
+
 def time_us(operator: str, keys: dict[str, str], layout: torch.memory_format) -> float:
     channels = int(keys["c"])
     groups = channels if operator == "depthwise" else int(keys.get("groups", 1))
@@ -64,7 +74,7 @@ def main() -> None:
         for line in file.read_text(encoding="utf-8-sig").splitlines():
             words = line.partition("#")[0].lower().split()
             keys = dict(word.split("=", 1) for word in words[1:])
-            if words and words[0] in ("depthwise", "conv") and keys.get("type", "f32") in ("f32", "f16"):
+            if words and is_for_torch(words[0], keys):
                 best = min(time_us(words[0], keys, layout) for layout in (torch.channels_last, torch.contiguous_format))
                 writer.writerow([" ".join(words), "cudnn", f"{best:.2f}", torch.cuda.get_device_name()])
 

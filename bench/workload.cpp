@@ -10,7 +10,8 @@ Stages unfuse(const Problem& problem) {
     Problem bare = problem;
     ConvolutionDesc* desc = std::get_if<Conv2dDesc>(&bare);
     if (desc == nullptr) desc = std::get_if<DepthwiseConv2dDesc>(&bare);
-    if (desc == nullptr || desc->post_ops.empty()) return {};
+    if (desc == nullptr) desc = std::get_if<SeparableConv2dDesc>(&bare);
+    if (desc == nullptr || desc->post_ops.empty() || size_of(desc->input.type) == 1) return {};
     const PostOpsDesc chain{require(signature(problem)).output, {}, std::exchange(desc->post_ops, {})};
     return {bare, chain};
 }

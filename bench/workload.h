@@ -10,7 +10,7 @@ namespace halops::bench {
 // The problems of a row, in launch order: each after the first runs in place on the first one's output.
 using Stages = std::vector<Problem>;
 
-// A convolution without its post-ops, then the post-ops; empty if it has none.
+// A convolution without its post-ops, then the post-ops; empty if it has none, or is 8-bit.
 Stages unfuse(const Problem& problem);
 
 class Workload {

@@ -6,7 +6,8 @@ target_link_libraries(halops_halide PUBLIC Halide::Halide)
 target_compile_options(halops_halide PUBLIC -O0)
 target_precompile_headers(halops_halide PRIVATE <Halide.h>)
 
-add_executable(halops_generator convolution.cpp depthwise.cpp fc_weights.cpp pack_weights.cpp post_ops_operator.cpp)
+add_executable(halops_generator convolution.cpp depthwise.cpp fc_weights.cpp pack_weights.cpp post_ops_operator.cpp
+    separable.cpp)
 target_link_libraries(halops_generator PRIVATE halops_halide Halide::Generator)
 target_precompile_headers(halops_generator REUSE_FROM halops_halide)
 add_executable(halops::generator ALIAS halops_generator)

@@ -1,4 +1,4 @@
-// The inputs and output that depthwise and direct convolution share.
+// The inputs and output that the convolutions share.
 #pragma once
 
 #include "generators/quantization.h"
@@ -28,15 +28,24 @@ protected:
 
     bool is_8_bit() const { return type() == DataType::u8; }
 
-    // A fixed window's 8-bit sums fit f32 exactly, and GPUs multiply floats twice as fast.
+    // A small window's 8-bit sums fit f32 exactly, and GPUs multiply floats twice as fast.
     Halide::Type sum_type() const {
-        return is_8_bit() && parameters_.tile().kernel == 0 ? Halide::Int(32) : Halide::Float(32);
+        const int kernel = parameters_.tile().kernel;
+        return is_8_bit() && (kernel == 0 || kernel > 8) ? Halide::Int(32) : Halide::Float(32);
     }
 
     // 8-bit weights are packed less their zero point. The texture unit widens f16 by itself.
     DataType weight_type() const {
         if (is_8_bit()) return DataType::s16;
         return parameters_.storage.value() == WeightStorage::texture ? DataType::f32 : type();
+    }
+
+    // The caller's window, or the one that the variant is built for.
+    Window window() {
+        const Tile tile = parameters_.tile();
+        if (tile.kernel == 0) return window_.any();
+        this->add_requirement(window_.is_fixed(tile.kernel, tile.stride));
+        return window_.fixed(tile.kernel, tile.stride);
     }
 
     // The input with zeros all round it.
@@ -52,9 +61,9 @@ protected:
         return is_8_bit() ? as_term(sum_type(), stored) : widen(weight_type(), stored);
     }
 
-    // Zero in 8-bit, where `finish` adds it.
+    // In 8-bit only the start of a sum, as `finish` adds it.
     Expr bias(const Expr& column, const Expr& wanted) {
-        return is_8_bit() ? cast(sum_type(), 0) : widen(type(), read_if(wanted, bias_, {column}));
+        return is_8_bit() ? empty_sum(sum_type()) : widen(type(), read_if(wanted, bias_, {column}));
     }
 
     // From a sum with its bias to the stored value, which belongs at `at` if it is `inside` the output.

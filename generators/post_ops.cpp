@@ -53,6 +53,14 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
     return {};
 }
 
+// `formula` is printed once, as the function halops_post_op: inlined in every element it triples a kernel's text.
+Expr ChainInputs::apply(Expr value, const std::array<Expr, kMaxPostOps>& operands) const {
+    for (int i = 0; i < kMaxPostOps; ++i) {
+        value = call("halops_post_op", Float(32), {value, operands[i], steps_[i].kind, steps_[i].a, steps_[i].b});
+    }
+    return value;
+}
+
 void PostOpInputs::set_type(DataType type) {
     type_ = type;
     for (OperandForms& operand : operands_) {
@@ -68,17 +76,9 @@ Expr PostOpInputs::apply(const Expr& value, const std::vector<Expr>& at, const E
         t.push_back(widen(type_, select(operand.is_aligned, read_if(operand.is_aligned && inside, operand.aligned, at),
                                         read_if(operand.is_strided && inside, operand.strided, at))));
     }
-    return chain(value, t);
-}
-
-Expr PostOpInputs::chain(Expr value, const std::vector<Expr>& t) const {
-    // `formula` is printed once, as the function halops_post_op: inlined in every element it triples a kernel's text.
-    for (int i = 0; i < kMaxPostOps; ++i) {
-        const Step& step = steps_[i];
-        const Expr operand = select(first_operand_step_ == i, t[0], t[1]);
-        value = call("halops_post_op", Float(32), {value, operand, step.kind, step.a, step.b});
-    }
-    return value;
+    std::array<Expr, kMaxPostOps> by_step;
+    for (int i = 0; i < kMaxPostOps; ++i) by_step[i] = select(first_operand_step_ == i, t[0], t[1]);
+    return chain_.apply(value, by_step);
 }
 
 std::vector<OutputImageParam> PostOpInputs::aligned_operands() const {

@@ -12,6 +12,26 @@ namespace halops::generators {
 Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, const Expr& b);
 
 // Inputs named `fixed_*` are constants by the time the driver compiles the kernel, so unused steps and operands vanish.
+class ChainInputs {
+public:
+    explicit ChainInputs(const std::string& name)
+        : steps_{Step(name, "0"), Step(name, "1"), Step(name, "2"), Step(name, "3")} {}
+
+    // `operands` has a value for each step.
+    Expr apply(Expr value, const std::array<Expr, kMaxPostOps>& operands = {0.0F, 0.0F, 0.0F, 0.0F}) const;
+
+private:
+    struct Step {
+        Step(const std::string& name, const std::string& i)
+            : kind("fixed_" + name + "_" + i), a(name + "_a_" + i), b(name + "_b_" + i) {}
+        Halide::GeneratorInput<int> kind;
+        Halide::GeneratorInput<float> a, b;
+    };
+
+    std::array<Step, kMaxPostOps> steps_;
+};
+
+// A chain with its tensor operands.
 class PostOpInputs {
 public:
     void set_type(DataType type);
@@ -20,21 +40,13 @@ public:
     Expr apply(const Expr& value, const std::vector<Expr>& at, const Expr& inside) const;
 
     // The same, for a chain with no operands.
-    Expr apply_activations(const Expr& value) const { return chain(value, {0.0F, 0.0F}); }
+    Expr apply_activations(const Expr& value) const { return chain_.apply(value); }
 
     // The operands' aligned and strided forms, whose layout the schedule constrains.
     std::vector<Halide::OutputImageParam> aligned_operands() const;
     std::vector<Halide::OutputImageParam> strided_operands() const;
 
 private:
-    Expr chain(Expr value, const std::vector<Expr>& t) const;
-
-    struct Step {
-        explicit Step(const std::string& i) : kind("fixed_step_" + i), a("step_a_" + i), b("step_b_" + i) {}
-        Halide::GeneratorInput<int> kind;
-        Halide::GeneratorInput<float> a, b;
-    };
-
     // An operand arrives in one of two forms: aligned for vector reads, or with any strides (zero to broadcast).
     struct OperandForms {
         explicit OperandForms(const std::string& i)
@@ -46,7 +58,7 @@ private:
         Halide::GeneratorInput<bool> is_aligned, is_strided;
     };
 
-    std::array<Step, kMaxPostOps> steps_{Step("0"), Step("1"), Step("2"), Step("3")};
+    ChainInputs chain_{"step"};
     std::array<OperandForms, kMaxOperands> operands_{OperandForms("0"), OperandForms("1")};
     Halide::GeneratorInput<int> first_operand_step_{"fixed_first_operand_step"};
     DataType type_ = DataType::f32;

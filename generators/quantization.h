@@ -12,6 +12,9 @@ namespace halops::generators {
 // A whole number of at most 22 bits, less `zero_point`, as the type of a sum.
 Expr as_term(Halide::Type sum, const Expr& value, const Expr& zero_point = 0);
 
+// What a sum starts from. A float sum must stay under 2^22 in magnitude: 64 terms.
+Expr empty_sum(Halide::Type sum);
+
 class QuantizationInputs {
 public:
     // What a tap outside the input reads.

@@ -9,7 +9,7 @@
 namespace halops::requantization {
 
 enum Row {
-    bias_limit,  // A bias past this saturates the output anyway, and would overflow when scaled up.
+    limit,       // A sum, with its bias, saturates here: past it the output does too, or 32 bits overflow.
     factor,      // What the sum is multiplied by first; 1 exactly when s >= 1.
     multiplier,  // Q
     nudge_low,

@@ -24,7 +24,7 @@ public:
     ConvolutionSchedule(const ConvolutionStages& stages, const Parameters& parameters)
         : ConvolutionStages(stages), tile_(parameters.tile()), nhwc_(parameters.layout.value() == Layout::nhwc) {}
 
-    void apply() {
+    LoopLevel apply() {
         split_into_blocks();
         const Func partial = slice_terms();
         if (tile_.local) {
@@ -37,6 +37,7 @@ public:
         } else {
             store_tiles();
         }
+        return per_patch_;
     }
 
 private:
@@ -144,6 +145,7 @@ private:
         span_operands(tile_quads(), tile_.columns, 1);
         patch.compute_at(partial, step_quad_).store_in(MemoryType::Register).unroll(pixel);
         spread_lanes(patch, term_lane, tile_.aligned_input);
+        per_patch_.set({partial, step_quad_});
         filter.compute_at(partial, step_quad_)
             .store_in(MemoryType::Register)
             .vectorize(lane)
@@ -169,11 +171,13 @@ private:
         // An odd number of quads per pixel puts neighbouring pixels on different banks.
         patch.compute_at(partial, step_).store_in(MemoryType::GPUShared).align_storage(term_quad, step_quads() | 1);
         spread_lanes(patch, term_lane, tile_.aligned_input);
-        if (nhwc_) {
-            deal_flat(patch, term_quad, pixel);
-        } else {
-            deal_flat(patch.reorder(pixel, term_quad), pixel, term_quad);
-        }
+        const Var in_patch("in_patch");
+        patch.split(pixel, pixel, in_patch, tile_.patch_columns * tile_.patch_rows, kExact)
+            .reorder(in_patch, term_quad)
+            .unroll(in_patch);
+        const Var turn =
+            nhwc_ ? deal_flat(patch, term_quad, pixel) : deal_flat(patch.reorder(pixel, term_quad), pixel, term_quad);
+        per_patch_.set({patch, turn});
 
         const Var row("row");
         filter.compute_at(partial, step_)
@@ -211,7 +215,7 @@ private:
 
     Tile tile_;
     bool nhwc_;
-    LoopLevel per_item_;
+    LoopLevel per_item_, per_patch_;
     Var slice_{"slice"};
     RVar block_{"block"}, out_quad_{"out_quad"}, out_pixel_{"out_pixel"}, step_{"step"}, step_quad_{"step_quad"};
 };
@@ -226,9 +230,9 @@ int steps_per_block(const Parameters& parameters) {
     return steps;
 }
 
-void convolution(ConvolutionStages& stages, const Buffers& buffers, const Parameters& parameters) {
+LoopLevel convolution(ConvolutionStages& stages, const Buffers& buffers, const Parameters& parameters) {
     constrain(buffers, parameters, 4);
-    ConvolutionSchedule(stages, parameters).apply();
+    return ConvolutionSchedule(stages, parameters).apply();
 }
 
 }  // namespace halops::schedules

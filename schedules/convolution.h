@@ -19,6 +19,7 @@ struct ConvolutionStages {
 // How many steps make a block of a long sum: at most 256 terms. Zero if the sum needs no blocks.
 int steps_per_block(const Parameters& parameters);
 
-void convolution(ConvolutionStages& stages, const Buffers& buffers, const Parameters& parameters);
+// Returns the loop in which a work item makes one quad of `patch` for one patch of pixels.
+Halide::LoopLevel convolution(ConvolutionStages& stages, const Buffers& buffers, const Parameters& parameters);
 
 }  // namespace halops::schedules

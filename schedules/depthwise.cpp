@@ -11,12 +11,36 @@ namespace halops::schedules {
 
 using namespace Halide;
 
-void depthwise(DepthwiseStages& stages, const Buffers& buffers, const Parameters& parameters) {
-    auto& [c, x, y, n, tap, source, filter, sum, result, output] = stages;
+namespace {
+
+Func hold(Func stage, const LoopLevel& level, int channels, bool as_vector) {
+    const std::vector<Var> at = stage.args();
+    stage.compute_at(level).store_in(MemoryType::Register).bound_extent(at[0], channels).unroll(at[1]).unroll(at[2]);
+    spread_lanes(stage, at[0], as_vector && channels > 1);
+    return stage;
+}
+
+}  // namespace
+
+void sum_windows_in_registers(DepthwiseStages& stages, const LoopLevel& level, const Tile& tile) {
+    auto& [c, x, y, n, tap, source, filter, sum, result] = stages;
+    hold(sum, level, tile.channels, tile.aligned_input).bound_extent(x, tile.columns).bound_extent(y, tile.rows);
+
+    Stage accumulate = sum.update().reorder(c, x, y, tap.x, tap.y).unroll(x).unroll(y);
+    spread_lanes(accumulate, c, tile.aligned_input && tile.channels > 1);
+    if (tile.kernel == 0) {
+        hold(filter, LoopLevel(sum, tap.x), tile.channels, true);
+    } else {
+        accumulate.unroll(tap.x);
+        if (!tile.row_by_row) accumulate.unroll(tap.y);
+        hold(source, tile.row_by_row ? LoopLevel(sum, tap.y) : level, tile.channels, tile.aligned_input);
+        hold(filter, LoopLevel(sum, tap.y), tile.channels, true);
+    }
+}
+
+void depthwise(DepthwiseStages& stages, Func output, const Buffers& buffers, const Parameters& parameters) {
     const Tile tile = parameters.tile();
-    const Var lane("lane"), column("column"), row("row"), thread("thread");
-    const bool vector_input = tile.aligned_input && tile.channels > 1;
-    const bool vector_output = tile.aligned_output && tile.channels > 1;
+    const Var c = stages.c, x = stages.x, y = stages.y, lane("lane"), column("column"), row("row"), thread("thread");
 
     constrain(buffers, parameters, tile.channels);
     OutputImageParam output_buffer = buffers.output;
@@ -26,29 +50,14 @@ void depthwise(DepthwiseStages& stages, const Buffers& buffers, const Parameters
         .tile(x, y, column, row, tile.columns, tile.rows, TailStrategy::GuardWithIf);
     output.reorder(lane, column, row, c, x, y);
     number_work_items(output, thread, parameters);
-    spread_lanes(output.unroll(column).unroll(row), lane, vector_output);
-
-    const auto hold = [&, c = c, x = x, y = y](Func stage, const LoopLevel& level, bool as_vector) {
-        stage.compute_at(level).store_in(MemoryType::Register).bound_extent(c, tile.channels).unroll(x).unroll(y);
-        spread_lanes(stage, c, as_vector);
-        return stage;
-    };
+    spread_lanes(output.unroll(column).unroll(row), lane, tile.aligned_output && tile.channels > 1);
 
     // All of the patch's results come before its first store, which may overwrite an operand.
     const LoopLevel per_item(output, thread);
-    hold(result, per_item, vector_output).bound_extent(x, tile.columns).bound_extent(y, tile.rows);
-    hold(sum, per_item, vector_input).bound_extent(x, tile.columns).bound_extent(y, tile.rows);
-
-    Stage accumulate = sum.update().reorder(c, x, y, tap.x, tap.y).unroll(x).unroll(y);
-    spread_lanes(accumulate, c, vector_input);
-    if (tile.kernel == 0) {
-        hold(filter, LoopLevel(sum, tap.x), tile.channels > 1);
-    } else {
-        accumulate.unroll(tap.x);
-        if (!tile.row_by_row) accumulate.unroll(tap.y);
-        hold(source, tile.row_by_row ? LoopLevel(sum, tap.y) : per_item, vector_input);
-        hold(filter, LoopLevel(sum, tap.y), tile.channels > 1);
-    }
+    hold(stages.result, per_item, tile.channels, tile.aligned_output)
+        .bound_extent(x, tile.columns)
+        .bound_extent(y, tile.rows);
+    sum_windows_in_registers(stages, per_item, tile);
 }
 
 }  // namespace halops::schedules

@@ -7,13 +7,15 @@ namespace halops::schedules {
 struct DepthwiseStages {
     Halide::Var c{"c"}, x{"x"}, y{"y"}, n{"n"};
     Halide::RDom tap;
-    Halide::Func source{"source"};  // The padded input, by output channel.
-    Halide::Func filter{"filter"};  // (c, tap x, tap y)
-    Halide::Func sum{"sum"};
-    Halide::Func result{"result"};  // After the post-ops, in the stored type.
-    Halide::Func output;
+    Halide::Func source{"source"};      // The padded input, by output channel.
+    Halide::Func filter{"tap_weight"};  // (c, tap x, tap y)
+    Halide::Func sum{"window_sum"};
+    Halide::Func result{"filtered"};  // After the post-ops.
 };
 
-void depthwise(DepthwiseStages& stages, const Buffers& buffers, const Parameters& parameters);
+// Has a work item compute a tile of sums in its registers, each time that it reaches `level`.
+void sum_windows_in_registers(DepthwiseStages& stages, const Halide::LoopLevel& level, const Tile& tile);
+
+void depthwise(DepthwiseStages& stages, Halide::Func output, const Buffers& buffers, const Parameters& parameters);
 
 }  // namespace halops::schedules

@@ -23,8 +23,9 @@ public:
         "storage", WeightStorage::buffer, {{"buffer", WeightStorage::buffer}, {"texture", WeightStorage::texture}}};
 
     Tile tile() const {
-        return {kernel_, stride_, channels_, columns_,    rows_,          threads_,        pixel_threads_,
-                slices_, depth_,  local_,    row_by_row_, aligned_input_, aligned_output_, compensated_};
+        return {kernel_,         stride_,      channels_,      columns_,   rows_,       threads_,
+                pixel_threads_,  slices_,      depth_,         local_,     row_by_row_, aligned_input_,
+                aligned_output_, compensated_, patch_columns_, patch_rows_};
     }
 
 private:
@@ -44,6 +45,8 @@ private:
     Halide::GeneratorParam<bool> aligned_input_{"aligned_input", kDefault.aligned_input};
     Halide::GeneratorParam<bool> aligned_output_{"aligned_output", kDefault.aligned_output};
     Halide::GeneratorParam<bool> compensated_{"compensated", kDefault.compensated};
+    Halide::GeneratorParam<int> patch_columns_{"patch_columns", kDefault.patch_columns, 1, 16};
+    Halide::GeneratorParam<int> patch_rows_{"patch_rows", kDefault.patch_rows, 1, 16};
 };
 
 // `packed` is the weights, then the channels' constants.

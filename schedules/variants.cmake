@@ -71,16 +71,10 @@ conv(general                 1  4   8  8   1  4  compensated=true ${floats} ${la
 
 # 8-bit.
 depthwise(3x3_2x7x4        3 1   2 7 4  ${aligned} ${bytes})
-depthwise(3x3_4x4x4        3 1   4 4 4  ${aligned} ${bytes})
 depthwise(3x3_4x4x2        3 1   4 4 2  ${aligned} ${bytes})
-depthwise(3x3s2_1x2x4      3 2   1 2 4  ${aligned} ${bytes})
 depthwise(3x3s2_2x4x4      3 2   2 4 4  ${aligned} ${bytes})
-depthwise(5x5_4x4x2        5 1   4 4 2  ${aligned} ${bytes})
-depthwise(5x5_4x4x4        5 1   4 4 4  ${aligned} ${bytes})
 depthwise(5x5_7x4x1        5 1   7 4 1  ${bytes})
 depthwise(7x7_7x4x1        7 1   7 4 1  ${bytes})
-depthwise(7x7_7x4x2        7 1   7 4 2  ${aligned} ${bytes})
-depthwise(7x7_14x1x2       7 1  14 1 2  ${aligned} row_by_row=true ${bytes})
 depthwise(any_4x1x4        0 0   4 1 4  ${aligned} ${bytes})
 depthwise(any_4x2x1        0 0   4 2 1  ${bytes})
 depthwise(general          0 0   1 1 1  ${bytes} ${layouts})
@@ -90,6 +84,26 @@ conv(local_16x32_split8      4  4   4  8   8 16  local=true ${aligned} ${bytes})
 conv(register_4x8            4  8   8  8   1  4  ${aligned} ${bytes})
 conv(register_4x4_any        4  4   8  8   1  4  ${bytes})
 conv(general                 1  4   8  8   1  4  ${bytes} ${layouts})
+
+# Separable: <window>_<pixels>x<channels>, as for direct convolution.
+function(separable schedule kernel stride patch_columns patch_rows columns channels pixel_threads threads slices depth)
+    halops_add_variant(halops separable ${schedule} TILE kernel=${kernel} stride=${stride}
+        patch_columns=${patch_columns} patch_rows=${patch_rows} columns=${columns} channels=${channels}
+        pixel_threads=${pixel_threads} threads=${threads} slices=${slices} depth=${depth} ${ARGN} ${floats})
+endfunction()
+
+separable(3x3_128x16           3 1  4 2  4  4  32  4   1 32  local=true ${aligned})
+separable(3x3_64x32            3 1  4 2  8  4   8  8   1 32  local=true ${aligned})
+separable(3x3_64x64            3 1  2 2  4  4  16 16   1 64  local=true ${aligned})
+separable(3x3_32x32_split4     3 1  2 1  4  4   8  8   4 16  local=true ${aligned})
+separable(3x3_8x32_split16     3 1  2 1  4  4   2  8  16 12  local=true ${aligned})
+separable(3x3s2_64x24          3 2  2 2  4  4  16  6   1 48  local=true ${aligned})
+separable(3x3s2_32x32_split3   3 2  1 2  4  4   8  8   3 16  local=true ${aligned})
+separable(3x3s2_8x32_split16   3 2  2 1  4  4   2  8  16 12  local=true ${aligned})
+separable(any_64x32            0 0  2 2  4  4  16  8   1 32  local=true ${aligned})
+separable(any_16x32_split8     0 0  2 1  4  4   4  8   8 16  local=true ${aligned})
+separable(any_16x32_split8_any 0 0  2 1  4  4   4  8   8 16  local=true)
+separable(3x3_register_4x16    3 1  2 2  4 16  64  1   1  4  ${aligned})
 
 halops_add_variant(halops post_ops vector ${floats} TILE channels=4 threads=256 ${aligned})
 halops_add_variant(halops post_ops general ${floats} ${layouts} TILE threads=128)

@@ -29,3 +29,4 @@ add_test(NAME Command COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/pytest -q -p no:ca
 set_tests_properties(Command PROPERTIES ENVIRONMENT HALOPS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_test(NAME ReadmeExample COMMAND readme_example)
 add_test(NAME MobileNetV2 COMMAND mobilenet_v2 --batch 2)
+add_test(NAME MobileNetV2InF16 COMMAND mobilenet_v2 --type f16)

@@ -81,7 +81,7 @@ TEST(EdgeCases, F16SumsInF32AndRoundsOnceToNearestEven) {
                       {DataType::f16, {1, 1, 1}},
                       {},
                       {}};
-    const Trial trial(context(), layer, data);
+    Trial trial(context(), layer, data);
     EXPECT_THAT(trial.run(trial.create({})).values(), testing::ElementsAre(2048, 2052, 60000, 0x1p-23));
 }
 
@@ -101,7 +101,7 @@ TEST(Weights, AreReplacedWithoutTouchingRunsInFlight) {
     Conv2d layer =
         require(Conv2d::create(context(), queue(), desc<Conv2dDesc>("conv h=1 c=1 out=1 bias=no"), {Floats{2}}));
     const Buffer input = upload({1}), before = upload({0}), after = upload({0});
-    const std::string* source = &layer.kernel_source();
+    const std::string source = layer.kernel_source();
     cl_command_queue other = clCreateCommandQueue(context().handle(), context().device().id, 0, nullptr);
     cl_event run_gate = clCreateUserEvent(context().handle(), nullptr);
     cl_event pack_gate = clCreateUserEvent(context().handle(), nullptr);
@@ -115,7 +115,7 @@ TEST(Weights, AreReplacedWithoutTouchingRunsInFlight) {
 
     EXPECT_EQ(download(before), Floats{2});
     EXPECT_EQ(download(after), Floats{3});
-    EXPECT_EQ(&layer.kernel_source(), source);
+    EXPECT_EQ(layer.kernel_source(), source);
     clReleaseEvent(run_gate);
     clReleaseEvent(pack_gate);
     clReleaseCommandQueue(other);

@@ -78,7 +78,7 @@ std::optional<Problem> with_output_and_operand(Dice& dice, Desc desc) {
 }
 
 std::optional<Problem> random_problem(Dice& dice) {
-    const int kind = dice.between(0, 6);
+    const int kind = dice.between(0, 8);
     if (kind < 3) {
         return with_output_and_operand(
             dice, DepthwiseConv2dDesc{random_window(dice, dice.channels(24)), dice.pick({1, 1, 1, 2, 3, 4})});
@@ -87,6 +87,12 @@ std::optional<Problem> random_problem(Dice& dice) {
         const int groups = dice.pick({1, 1, 2, 3});
         return with_output_and_operand(
             dice, Conv2dDesc{random_window(dice, groups * dice.channels(20)), groups * dice.channels(40), groups});
+    }
+    if (kind < 8) {
+        return with_output_and_operand(dice, SeparableConv2dDesc{random_window(dice, dice.channels(40)),
+                                                                 dice.channels(40),
+                                                                 dice.pick({1, 1, 1, 2, 3}),
+                                                                 {PostOp::relu6()}});
     }
     ConvertFullyConnectedWeightsDesc desc{dice.pick({DataType::s8, DataType::f16, DataType::f32, DataType::f64}),
                                           dice.between(1, 70),

@@ -30,6 +30,23 @@ TEST(Quantized, RoundsTwiceAndSaturatesOnEverySchedule) {
                    {1, 1, 300, 300, 0x1p-31, 0x1p-31, 1e-20, 100}, {127, -128, 127, -128, 1, -1, 0, 100});
 }
 
+TEST(Quantized, SaturatesASumThatOverflowsWithItsBias) {
+    for (const char* line : {"depthwise h=4 c=8 kernel=3 pad=1", "conv h=4 c=4 out=8 kernel=3 pad=1"}) {
+        const Problem layer = problem(text(line, " type=s8 w_q=per_channel"));
+        Sample data = sample(layer);
+        data.bias = {DataType::s32,
+                     {INT32_MAX, INT32_MIN, INT32_MAX, INT32_MIN, INT32_MAX, INT32_MIN, INT32_MAX, INT32_MIN}};
+        data.scales = {DataType::f32, {.25, .25, 2, 2, 0x1p-25, 0x1p-25, 0x1.02p-25, 0x1.02p-25}};
+        Trial trial(context(), layer, data);
+        EXPECT_TRUE(matches_reference(trial));
+    }
+}
+
+TEST(Quantized, TakesEveryRatioThatCannotOverflow) {
+    EXPECT_TRUE(matches_reference(problem("conv h=3 c=1024 out=4 kernel=3 type=u8")));
+    EXPECT_THAT(parse_problem("conv h=3 c=1024 out=4 kernel=3 type=u8 w_q=2:0").status(), is_invalid("could overflow"));
+}
+
 class QuantizedCase : public testing::TestWithParam<const char*> {};
 
 TEST_P(QuantizedCase, MatchesTheReference) {

@@ -71,6 +71,17 @@ def test_layouts_weight_orders_and_f16_match_numpy(halops, save, tmp_path, layou
     np.testing.assert_allclose(np.load(tmp_path / "y.npy"), expected, atol=1e-5, rtol=2**-11)
 
 
+@pytest.mark.parametrize("schedule", ["any_16x32_split8_any", "two_launches"])
+def test_separable_matches_numpy(halops, save, tmp_path, schedule):
+    x, w, b = save("x", 2, 5, 4, 3), save("w", 6, 1, 3, 3), save("b", 6)
+    pw, pb = save("pw", 5, 6, 1, 1), save("pb", 5)
+    files = [*FILES, "--bias", "b.npy", "--pointwise-weights", "pw.npy", "--pointwise-bias", "pb.npy"]
+    problem = "separable n=2 h=5 w=4 c=3 multiplier=2 out=5 kernel=3 pad=1 mid=relu6 post=abs"
+    halops("run", problem, *files, "--schedule", schedule)
+    expected = np.abs(convolve(np.clip(convolve(x, w, 1, 1) + b, 0, 6), pw, 1, 0) + pb)
+    np.testing.assert_allclose(np.load(tmp_path / "y.npy"), expected, atol=1e-5 * expected.max(), rtol=0)
+
+
 def test_fc_weights_moves_features_as_documented(halops, tmp_path):
     files = ["--input", "x.npy", "--output", "y.npy"]
     np.save(tmp_path / "x", np.arange(6, dtype=np.int64)[None])

@@ -82,7 +82,7 @@ TEST(Texture, AgreesWithTheBufferBitForBit) {
     for (const auto& [line, schedule] :
          {std::pair{"depthwise h=7 c=12 kernel=3 pad=1 type=f16 post=relu6", "3x3_2x2x4"},
           std::pair{"conv h=7 c=4 out=12 kernel=3 pad=1 post=prelu:channel", "register_4x8"}}) {
-        const Trial trial(context(), problem(line), sample(problem(line)));
+        Trial trial(context(), problem(line), sample(problem(line)));
         EXPECT_EQ(trial.run(trial.create({schedule})).bytes,
                   trial.run(trial.create({text(schedule, "_texture")})).bytes)
             << line;

@@ -43,7 +43,7 @@ TEST(TuningFile, OverridesTheCostRuleForItsOwnProblem) {
 TEST(TuningFile, ReadsHoweverItWasSaved) {
     std::string saved = "\xEF\xBB\xBF";
     for (const char c : file_with("general"))
-        saved += c == '\n' ? "\r\n\r\n" : std::string(1, static_cast<char>(std::toupper(c)));
+        saved += c == '\n' ? "\r\n\r\n\xC2\xA0" : std::string(1, static_cast<char>(std::toupper(c)));
     EXPECT_EQ(load(saved).schedule, "general");
 }
 
@@ -54,7 +54,15 @@ TEST(TuningFile, ForeignEntriesAreIgnoredWithAWarning) {
                 HasSubstr("entry 1 is ignored: it is for another device"));
     EXPECT_EQ(load(file_with("lost")).schedule, by_default);
     EXPECT_THAT(load(file_with("lost")).warnings, HasSubstr("unknown schedule lost"));
-    EXPECT_EQ(load(file_with("3x3_2x2x4")).schedule, by_default);  // It declines this problem.
+    EXPECT_EQ(load(file_with("3x3_2x2x4")).schedule, by_default);
+    EXPECT_THAT(load(file_with("3x3_2x2x4")).warnings, HasSubstr("schedule 3x3_2x2x4 takes only kernel 3"));
+}
+
+TEST(TuningFile, OutlivesNewScalesAndWeightOrders) {
+    std::string file = file_with("general");
+    file.insert(file.find(" c=3"), " type=u8 out_q=0.5:3");
+    EXPECT_EQ(load(file, text(kLayer, " type=u8 out_q=0.51:0 w_q=per_channel weights=hwio")).schedule, "general");
+    EXPECT_NE(load(file).schedule, "general");
 }
 
 TEST(TuningFile, AMalformedOneNamesThePlace) {
@@ -84,12 +92,26 @@ TEST(Tuner, RecordsTheFastestAndKeepsOtherDevicesEntries) {
     EXPECT_THAT(again, HasSubstr("Another GPU"));
 }
 
-TEST(Tuner, ASpentBudgetMeasuresOnlyOneDefault) {
-    std::vector<std::string> seen;
+TEST(Tuner, TakesSeparableAnd8BitProblems) {
+    for (const char* line :
+         {"separable h=3 c=3 out=5 kernel=2 type=f16 mid=sigmoid", "depthwise h=4 c=3 kernel=2 type=u8"}) {
+        TuneOptions options{600};
+        options.progress = [&](const TuneProgress& step) { EXPECT_EQ(step.note, "") << line; };
+        const std::string file = require(tune(context(), {problem(line)}, options));
+        EXPECT_EQ(load(file, line).warnings, "");
+        EXPECT_THAT(file, HasSubstr(text("\"schedule\": \"", load(file, line).schedule)));
+    }
+}
+
+TEST(Tuner, ASpentBudgetMeasuresOnlyTheDefaultAndTheEarlierChoice) {
+    std::vector<std::string> timed;
     TuneOptions options{1e-9};
-    options.progress = [&](const TuneProgress& step) { seen.push_back(step.schedule + step.note); };
+    options.earlier = file_with("general");
+    options.progress = [&](const TuneProgress& step) {
+        if (step.note != "the time ran out") timed.push_back(step.schedule);
+    };
     require(tune(context(), {problem(kLayer), problem("conv h=2 c=4 out=4")}, options));
-    EXPECT_THAT(seen, testing::ElementsAre(load("").schedule, "the time ran out"));
+    EXPECT_THAT(timed, testing::ElementsAre(load("").schedule, "general"));
     EXPECT_THAT(tune(context(), {}, {0}).status(), is_invalid("seconds: 0"));
 }
 

@@ -61,6 +61,22 @@ protected:
             check(depthwise_shape(1, 1, channels));
     }
 
+    static std::string separable_shape(int rows, int columns, int channels, int out) {
+        return text(depthwise_shape(rows, columns, channels), " out=", out, " mid=sigmoid");
+    }
+
+    static void check_separable_edges(const Tile& tile) {
+        const int step = tile.aligned_input ? 4 : 1;
+        for (const int rows : around({tile.patch_rows})) {
+            for (const int columns :
+                 around({tile.patch_columns, tile.columns * tile.pixel_threads / tile.patch_rows / 2}))
+                check(separable_shape(rows, columns, 4, 8));
+        }
+        for (const int out : around({tile.channels * tile.threads}, step)) check(separable_shape(3, 2, 4, out));
+        for (const int channels : around({tile.depth * tile.slices}, step)) check(separable_shape(2, 3, channels, 4));
+        if (!tile.aligned_input) check(separable_shape(3, 3, 5, 7) + " multiplier=3");
+    }
+
     static void check_fc_weights_edges(const Tile& tile) {
         for (const int channels : around({tile.threads * tile.columns})) {
             for (const int positions : around({tile.pixel_threads * tile.rows})) {
@@ -91,6 +107,7 @@ protected:
 TEST_P(EveryVariant, IsRightAtItsTileEdges) {
     const Variant& variant = GetParam();
     if (is("depthwise")) return check_depthwise_edges(variant.tile);
+    if (is("separable")) return check_separable_edges(variant.tile);
     if (is("post_ops")) {
         for (const int pixels : around({variant.tile.threads}))
             check(text("h=1 w=", pixels, " c=", variant.tile.channels));
@@ -109,6 +126,9 @@ TEST_P(EveryVariant, IsRightOnOneShapeWithTails) {
     if (is("post_ops")) return check(text("n=2 h=3 w=2 c=", 3 * tile.channels));
     if (is("fc_weights")) return check(text("c=67 h=1 w=5 out=", 2 * tile.channels));
     // More than one step, so that local memory is reused.
+    if (is("separable"))
+        return check(separable_shape(1, 3, tile.depth * tile.slices + (tile.aligned_input ? 4 : 1),
+                                     tile.aligned_output ? 12 : 7));
     const int channels = tile.depth * tile.slices / 32 * 4 + (tile.aligned_input ? 4 : 5);
     check(text("h=3 w=3 c=", channels, " out=", tile.aligned_output || is_texture() ? 12 : 7, " kernel=3 pad=1"));
 }

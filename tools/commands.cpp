@@ -140,6 +140,8 @@ int tune_command(const Request& request, double seconds, const std::string& outp
 
     TuneOptions options{seconds, request.options.storage, request.options.specialize};
     if (std::filesystem::is_regular_file(output)) options.earlier = read_text(output);
+    if (const Status readable = tune(context, {}, {1, {}, false, options.earlier}).status(); !readable.ok())
+        throw BadInput(output + ": " + readable.message());
     options.progress = [&](const TuneProgress& step) {
         std::cout << "[" << step.problem + 1 << "/" << cases.size() << "] " << cases[step.problem].text << "  "
                   << step.schedule << "  ";
@@ -147,8 +149,9 @@ int tune_command(const Request& request, double seconds, const std::string& outp
         std::cout << step.note << std::endl;
     };
     std::cout << "device: " << context.device().name << std::endl;
-    // Inside the write, so that a path that cannot be written is refused before the time is spent.
-    write_whole_file(output, [&](std::ostream& file) { file << require(tune(context, problems, options)); });
+    check_writable(output);  // Before the time is spent.
+    const std::string text = require(tune(context, problems, options));
+    write_whole_file(output, [&](std::ostream& file) { file << text; });
     std::cout << "wrote " << output << "\n";
     return 0;
 }
@@ -158,7 +161,7 @@ int run_command(const Request& request, const RunFiles& files) {
     if (cases.size() != 1) throw BadInput("run: " + std::to_string(cases.size()) + " problems given, but it takes one");
     const Signature arrays = require(signature(cases[0].problem));
     Sample sample = read_sample(cases[0].problem, arrays, files);
-    const Trial trial(open_context(request), cases[0].problem, std::move(sample));
+    Trial trial(open_context(request), cases[0].problem, std::move(sample));
     write_npy(files.output, trial.run(trial.create(request.options)), file_shape(cases[0].problem, arrays.output));
     return 0;
 }

@@ -84,11 +84,13 @@ std::vector<double> HostArray::values() const {
 }
 
 HostArray& Sample::array(const WeightSignature& which) {
+    if (which.place == &Weights::pointwise_weights) return pointwise_weights;
+    if (which.place == &Weights::pointwise_bias) return pointwise_bias;
     return which.place == &Weights::weights ? weights : which.place == &Weights::bias ? bias : scales;
 }
 
 Weights Sample::as_weights() const {
-    return {weights.bytes, bias.bytes, {}, nullptr, scales.bytes};
+    return {weights.bytes, bias.bytes, {}, nullptr, scales.bytes, pointwise_weights.bytes, pointwise_bias.bytes};
 }
 
 int64_t elements_of(const WeightSignature& array) {

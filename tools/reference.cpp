@@ -98,12 +98,6 @@ double largest_finite(const std::vector<double>& values, double limit = HUGE_VAL
     return largest;
 }
 
-constexpr double kF32Tolerance = 1e-5;
-
-double tolerance(DataType type) {
-    return type == DataType::f16 ? 1e-3 : kF32Tolerance;
-}
-
 // The least magnitude that rounds to infinity.
 double overflow(DataType type) {
     return type == DataType::f16 ? 65520 : 0x1.ffffffp127;
@@ -116,15 +110,19 @@ Reference::Reference(const Problem& problem, const Sample& sample) {
         convert(*conversion, sample.input);
         return;
     }
+    if (sample.input.type == DataType::f16) tolerance_ = 1e-3;
     if (const auto* alone = std::get_if<PostOpsDesc>(&problem)) {
         output_ = {alone->input.type, alone->input.layout, alone->input.shape};
         chain_ = alone->post_ops;
         sums_ = sample.input.values();
     } else if (const auto* depthwise = std::get_if<DepthwiseConv2dDesc>(&problem)) {
-        convolve(*depthwise, depthwise->input.shape.c, depthwise->input.shape.c * depthwise->multiplier, sample);
+        convolve(*depthwise, depthwise->input.shape.c, depthwise->input.shape.c * depthwise->multiplier,
+                 sample.input.values(), sample);
+    } else if (const auto* separable = std::get_if<SeparableConv2dDesc>(&problem)) {
+        convolve_twice(*separable, sample);
     } else {
         const auto& conv = std::get<Conv2dDesc>(problem);
-        convolve(conv, conv.groups, conv.out_channels, sample);
+        convolve(conv, conv.groups, conv.out_channels, sample.input.values(), sample);
     }
     if (ratios_.empty()) {
         apply_post_ops(sample);
@@ -133,7 +131,8 @@ Reference::Reference(const Problem& problem, const Sample& sample) {
     }
 }
 
-void Reference::convolve(const ConvolutionDesc& desc, int64_t groups, int64_t out_channels, const Sample& sample) {
+void Reference::convolve(const ConvolutionDesc& desc, int64_t groups, int64_t out_channels, std::vector<double> input,
+                         const Sample& sample) {
     const Dims& in = desc.input.shape;
     const Axis y =
         Axis{in.h, desc.kernel.h, desc.stride.h, desc.dilation.h, desc.padding.top}.resolved(desc, desc.padding.bottom);
@@ -141,7 +140,6 @@ void Reference::convolve(const ConvolutionDesc& desc, int64_t groups, int64_t ou
         Axis{in.w, desc.kernel.w, desc.stride.w, desc.dilation.w, desc.padding.left}.resolved(desc, desc.padding.right);
     const int64_t ins = in.c / groups;
     const int64_t outs = out_channels / groups;
-    std::vector<double> input = sample.input.values();
     std::vector<double> weights = by_tap(sample.weights, desc.weight_order, out_channels, ins, y.kernel * x.kernel);
     const std::vector<double> bias = desc.has_bias ? sample.bias.values() : std::vector<double>(out_channels);
     output_ = {desc.input.type, desc.input.layout, {in.n, y.output, x.output, out_channels}};
@@ -183,6 +181,24 @@ void Reference::convolve(const ConvolutionDesc& desc, int64_t groups, int64_t ou
             for (int64_t o = 0; o < out_channels; ++o) sums_[index_of(output_, {n, i, j, o})] = sum[o];
         }
     });
+}
+
+void Reference::convolve_twice(const SeparableConv2dDesc& desc, const Sample& sample) {
+    convolve(desc, desc.input.shape.c, desc.input.shape.c * desc.multiplier, sample.input.values(), sample);
+    std::vector<double> between = std::exchange(sums_, {});
+    in_parallel(output_.elements(), [&](int64_t begin, int64_t end) {
+        for (const PostOp& step : desc.mid_ops) {
+            for (int64_t i = begin; i < end; ++i) between[i] = post_op(step, between[i], 0);
+        }
+    });
+    ConvolutionDesc pointwise{output_};
+    pointwise.has_bias = desc.has_bias;
+    pointwise.weight_order = desc.weight_order;
+    pointwise.post_ops = desc.post_ops;
+    convolve(pointwise, 1, desc.out_channels, std::move(between),
+             {{}, sample.pointwise_weights, sample.pointwise_bias, {}});
+    // Two launches store the tensor between the stages in the output's type.
+    if (output_.type == DataType::f16) tolerance_ = sum_tolerance_ = 2e-3;
 }
 
 void Reference::convert(const ConvertFullyConnectedWeightsDesc& desc, const HostArray& matrix) {
@@ -252,8 +268,8 @@ double Reference::operand(size_t step, size_t element) const {
 
 // A chain may magnify the f32 sum's own allowance, as sqrt does near zero: this follows that interval through it.
 bool Reference::is_within_carried_error(size_t element, double value) const {
-    double low = sums_[element] - kF32Tolerance * largest_sum_;
-    double high = sums_[element] + kF32Tolerance * largest_sum_;
+    double low = sums_[element] - sum_tolerance_ * largest_sum_;
+    double high = sums_[element] + sum_tolerance_ * largest_sum_;
     bool may_be_nan = false;
     for (size_t step = 0; step < chain_.size(); ++step) {
         const std::array probes = {low, high, low < 0 && high > 0 ? 0 : low};
@@ -287,7 +303,7 @@ Verdict Reference::judge(const HostArray& output) const {
     int64_t first_wrong = output_.elements();
     const bool only_clamps = std::all_of(chain_.begin(), chain_.end(),
                                          [](const PostOp& step) { return step.kind() <= PostOp::Kind::clamp; });
-    const double allowed = ratios_.empty() ? tolerance(output_.type) * largest_ : only_clamps ? 0 : 1;
+    const double allowed = ratios_.empty() ? tolerance_ * largest_ : only_clamps ? 0 : 1;
     in_parallel(output_.elements(), [&](int64_t begin, int64_t end) {
         double worst = 0;
         for (int64_t i = begin; i < end; ++i) {

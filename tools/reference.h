@@ -24,7 +24,9 @@ public:
     Verdict judge(const HostArray& output) const;
 
 private:
-    void convolve(const ConvolutionDesc& desc, int64_t groups, int64_t out_channels, const Sample& sample);
+    void convolve(const ConvolutionDesc& desc, int64_t groups, int64_t out_channels, std::vector<double> input,
+                  const Sample& sample);
+    void convolve_twice(const SeparableConv2dDesc& desc, const Sample& sample);
     void convert(const ConvertFullyConnectedWeightsDesc& desc, const HostArray& matrix);
     void apply_post_ops(const Sample& sample);
     void requantize();
@@ -35,8 +37,9 @@ private:
     std::vector<PostOp> chain_;
     std::vector<std::pair<TensorDesc, std::vector<double>>> operands_;  // By step.
     std::vector<double> sums_, values_;
-    std::optional<HostArray> exact_;  // In place of the values, where bits are only moved.
-    std::vector<float> ratios_;       // In 8-bit, each output channel's scale ratio.
+    std::optional<HostArray> exact_;                  // In place of the values, where bits are only moved.
+    std::vector<float> ratios_;                       // In 8-bit, each output channel's scale ratio.
+    double tolerance_ = 1e-5, sum_tolerance_ = 1e-5;  // As shares of the two below.
     double largest_sum_ = 0;
     double largest_ = 0;
 };

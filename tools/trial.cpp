@@ -8,7 +8,10 @@
 namespace halops::tools {
 namespace {
 
-constexpr uint8_t kPoison = 0xff;  // NaN in every float type.
+// NaN in every float type, and far from where 8-bit values saturate.
+uint8_t poison(const TensorDesc& desc) {
+    return size_of(desc.type) == 1 ? 0x5a : 0xff;
+}
 
 size_t buffer_bytes(const TensorDesc& desc, size_t offset) {
     return offset * size_of(desc.type) + desc.bytes();
@@ -35,7 +38,7 @@ void for_each_run(const TensorDesc& desc, size_t offset, Visit visit) {
 }
 
 std::vector<uint8_t> spread(const TensorDesc& desc, const HostArray& values, size_t offset) {
-    std::vector<uint8_t> bytes(buffer_bytes(desc, offset), kPoison);
+    std::vector<uint8_t> bytes(buffer_bytes(desc, offset), poison(desc));
     for_each_run(desc, offset, [&](size_t dense, size_t viewed, size_t count) {
         std::memcpy(&bytes[viewed], &values.bytes[dense], count);
     });
@@ -64,12 +67,19 @@ Tensor Trial::upload(const TensorDesc& desc, const HostArray& values, size_t off
     return {buffers_.back().handle(), offset};
 }
 
-Operator Trial::create(const Options& options) const {
-    return require(create_operator(context_, context_.queue(), problem_, sample_.as_weights(), options));
+Operator Trial::create(const Options& options) {
+    Operator layer = require(create_operator(context_, context_.queue(), problem_, sample_.as_weights(), options));
+    if (layer.workspace_bytes() > 0 && !workspace_) {
+        workspace_ = require(Buffer::create(context_, layer.workspace_bytes()));
+        require(
+            workspace_->upload(context_.queue(), std::vector<uint8_t>(workspace_->bytes(), poison(signature_.output))));
+        arguments_.workspace = *workspace_;
+    }
+    return layer;
 }
 
 HostArray Trial::run(const Operator& layer) const {
-    return run(layer, arguments_, std::vector<uint8_t>(buffers_.back().bytes(), kPoison));
+    return run(layer, arguments_, std::vector<uint8_t>(buffers_.back().bytes(), poison(signature_.output)));
 }
 
 HostArray Trial::run_onto_operand(const Operator& layer) const {
@@ -87,7 +97,8 @@ HostArray Trial::run(const Operator& layer, const RunArgs& arguments, std::vecto
     HostArray output(signature_.output.type, signature_.output.elements());
     size_t checked = 0;
     for_each_run(signature_.output, arguments_.output.offset, [&](size_t dense, size_t viewed, size_t count) {
-        if (std::any_of(&bytes[checked], &bytes[viewed], [](uint8_t byte) { return byte != kPoison; })) {
+        if (std::any_of(&bytes[checked], &bytes[viewed],
+                        [&](uint8_t byte) { return byte != poison(signature_.output); })) {
             throw std::runtime_error("memory outside the output's view was written");
         }
         std::memcpy(&output.bytes[dense], &bytes[viewed], count);

@@ -19,7 +19,8 @@ class Trial {
 public:
     Trial(Context context, Problem problem, Sample sample, const Offsets& offsets = {});
 
-    Operator create(const Options& options) const;
+    // Also gives the arguments a workspace, if the operator needs one.
+    Operator create(const Options& options);
     const RunArgs& arguments() const { return arguments_; }
 
     // Fills the output with NaN, runs, and returns the output, dense. Throws if anything outside it was written.
@@ -38,6 +39,7 @@ private:
     Sample sample_;
     Signature signature_;
     std::vector<Buffer> buffers_;  // The output's is last.
+    std::optional<Buffer> workspace_;
     RunArgs arguments_;
     std::optional<Reference> reference_;
 };

@@ -12,6 +12,13 @@
 
 namespace halops::tools {
 
+inline void check_writable(const std::string& path) {
+    namespace fs = std::filesystem;
+    if (fs::is_directory(path)) throw BadInput(path + ": cannot write it: it is a folder");
+    const fs::path needed = fs::exists(path) ? fs::path(path) : fs::weakly_canonical(fs::absolute(path)).parent_path();
+    if (access(needed.c_str(), W_OK) != 0) throw BadInput(path + ": cannot write it: " + std::strerror(errno));
+}
+
 inline void write_whole_file(const std::string& path, const std::function<void(std::ostream&)>& write) {
     namespace fs = std::filesystem;
     // A pipe or a device cannot be replaced, and a link should keep pointing at the file.

@@ -22,6 +22,7 @@ using Clock = std::chrono::steady_clock;
 
 struct Settings {
     int batch = 1;
+    DataType type = DataType::f32;
     std::string weights, photo, labels;
     ContextOptions context;
     Options options;
@@ -37,15 +38,19 @@ public:
     Runner(const Context& context, const std::vector<Layer>& layers, const HostArray& images, const Options& options)
         : queue_(context.queue()) {
         size_t largest = images.bytes.size();
+        size_t workspace = 1;
         for (const Layer& layer : layers) {
             operators_.push_back(
                 require(create_operator(context, queue_, layer.problem, layer.arrays.as_weights(), options)));
             largest = std::max(largest, operators_.back().output().bytes());
+            workspace = std::max(workspace, operators_.back().workspace_bytes());
         }
         for (int i = 0; i <= kActivations; ++i) buffers_.push_back(require(Buffer::create(context, largest)));
+        buffers_.push_back(require(Buffer::create(context, workspace)));
         require(buffers_[kActivations].upload(queue_, images.bytes));
         for (const Layer& layer : layers) {
             arguments_.push_back({buffers_[layer.input], buffers_[layer.output]});
+            arguments_.back().workspace = buffers_.back();
             if (layer.residual >= 0) arguments_.back().operands = {buffers_[layer.residual]};
         }
         result_ = layers.back().output;
@@ -127,13 +132,14 @@ void print_top_five(const std::vector<double>& logits, std::map<std::string, std
 
 int run(const Settings& settings) {
     Checkpoint checkpoint(settings.weights);
-    const std::vector<Layer> layers = mobilenet_v2(checkpoint, DataType::f32, settings.batch);
-    const HostArray images(DataType::f32, load_images(settings.photo, settings.batch));
+    const std::vector<Layer> layers = mobilenet_v2(checkpoint, settings.type, settings.batch);
+    const HostArray images(settings.type, load_images(settings.photo, settings.batch));
     const auto labels = read_labels(settings.labels);
     const Context context = require(Context::create(settings.context));
-    std::printf("device: %s\nweights: %s\ninput: %s, batch %d\n", context.device().name.c_str(),
+    std::printf("device: %s\nweights: %s\ninput: %s, batch %d, %s\n", context.device().name.c_str(),
                 settings.weights.empty() ? "seeded, not trained" : settings.weights.c_str(),
-                settings.photo.empty() ? "seeded noise" : settings.photo.c_str(), settings.batch);
+                settings.photo.empty() ? "seeded noise" : settings.photo.c_str(), settings.batch,
+                to_string(settings.type).c_str());
     std::fflush(stdout);
 
     const auto start = Clock::now();
@@ -142,17 +148,18 @@ int run(const Settings& settings) {
     const std::vector<double> logits = runner.logits().values();
 
     for (size_t i = 0; i < layers.size(); ++i) {
-        std::printf("%-22s %10.1f us  %-24s %s\n", layers[i].name.c_str(), runner.time(i, i + 1, 5e3),
+        std::printf("%-22s %10.1f us  %-30s %s\n", layers[i].name.c_str(), runner.time(i, i + 1, 5e3),
                     runner.layer(i).selection().schedule.c_str(), to_string(layers[i].problem).c_str());
     }
     std::printf("%-22s %10.1f us\n", "total", runner.time(0, layers.size(), 1e5));
 
-    constexpr double kAllowed = 1e-4;  // Ten layers' worth of the operators' own allowance.
+    const double allowed =
+        settings.type == DataType::f32 ? 1e-4 : 1e-2;  // Ten layers' worth of the operators' own allowance.
     const double error = error_of(logits, layers, images);
-    std::printf("\nlogits %s the CPU reference: error %.1e, allowed %.0e\n",
-                error <= kAllowed ? "match" : "DIFFER FROM", error, kAllowed);
+    std::printf("\nlogits %s the CPU reference: error %.1e, allowed %.0e\n", error <= allowed ? "match" : "DIFFER FROM",
+                error, allowed);
     if (!settings.photo.empty() && !settings.weights.empty()) print_top_five(logits, labels);
-    return error <= kAllowed ? 0 : 1;
+    return error <= allowed ? 0 : 1;
 }
 
 }  // namespace
@@ -162,6 +169,11 @@ int main(int argc, char** argv) try {
     example::Settings settings;
     CLI::App app("Runs MobileNetV2 with halops, checks it against the CPU reference, and times it.");
     app.add_option("--batch", settings.batch, "Images per pass")->check(CLI::Range(1, 256));
+    const auto set_type = [&](const std::string& word) {
+        settings.type = word == "f16" ? halops::DataType::f16 : halops::DataType::f32;
+    };
+    app.add_option_function<std::string>("--type", set_type, "Of the tensors and weights; f32 if not given")
+        ->transform(CLI::IsMember({"f32", "f16"}, CLI::ignore_case));
     app.add_option("--weights", settings.weights, "timm's mobilenetv2_100, as safetensors; seeded if not given")
         ->check(CLI::ExistingFile);
     app.add_option("--photo", settings.photo, "A JPEG or PNG file to classify")->check(CLI::ExistingFile);

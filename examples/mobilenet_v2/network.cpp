@@ -26,10 +26,13 @@ public:
         const auto next_norm = [&] { return name + ".bn" + std::to_string(++norms); };
 
         if (expansion > 1) conv(name + ".conv_pw", next_norm(), channels, 1, 1, {PostOp::relu6()});
-        add(name + ".conv_dw", DepthwiseConv2dDesc{window(3, stride, {PostOp::relu6()})},
-            checkpoint_.layer(name + ".conv_dw", next_norm(), channels, 9));
-        conv(name + (expansion > 1 ? ".conv_pwl" : ".conv_pw"), next_norm(), out, 1, 1,
-             held_ >= 0 ? std::vector{PostOp::add()} : std::vector<PostOp>());
+        const LayerWeights filter = checkpoint_.layer(name + ".conv_dw", next_norm(), channels, 9);
+        const LayerWeights project =
+            checkpoint_.layer(name + (expansion > 1 ? ".conv_pwl" : ".conv_pw"), next_norm(), out, channels);
+        const std::vector<PostOp> residual(held_ >= 0 ? 1 : 0, PostOp::add());
+        add(name + ".separable", SeparableConv2dDesc{window(3, stride, residual), out, 1, {PostOp::relu6()}}, filter);
+        layers_.back().arrays.pointwise_weights = {tensor_.type, project.weights};
+        layers_.back().arrays.pointwise_bias = {tensor_.type, project.bias};
         layers_.back().residual = std::exchange(held_, -1);
     }
 

@@ -33,7 +33,7 @@ enum class Rounding { floor, ceil };
 /// TFLite's and TensorFlow's depthwise weights both have the bytes of `hwio`.
 enum class WeightOrder { oihw, ohwi, hwio };
 
-/// What both convolutions describe alike. The input is f32, f16, u8 or s8, and the output and weights have its
+/// What the convolutions describe alike. The input is f32, f16, u8 or s8, and the output and weights have its
 /// type. So has the bias, but in 8-bit, where it is s32.
 struct ConvolutionDesc {
     TensorDesc input = {};

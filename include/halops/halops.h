@@ -8,5 +8,6 @@
 #include "halops/image.h"
 #include "halops/post_ops_operator.h"
 #include "halops/problem.h"
+#include "halops/separable.h"
 #include "halops/tuning.h"
 #include "halops/variant.h"

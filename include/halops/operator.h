@@ -70,6 +70,8 @@ struct Weights {
     std::vector<cl_event> wait_for = {};  ///< Packing starts after these.
     cl_event* done = nullptr;             ///< If set, receives an event for the packing, which the caller releases.
     Array weight_scales = {};             ///< For per-channel 8-bit weights: f32, in host memory.
+    Array pointwise_weights = {};         ///< For the 1x1 stage of a separable convolution.
+    Array pointwise_bias = {};
 };
 
 struct RunArgs {
@@ -77,13 +79,16 @@ struct RunArgs {
     Tensor output = {};
     std::vector<Tensor> operands = {};    ///< One for each post-op that has an operand, in the chain's order.
     std::vector<cl_event> wait_for = {};  ///< The launch starts after these.
-    cl_event* done = nullptr;             ///< If set, receives the launch's event, which the caller releases.
+    cl_event* done = nullptr;             ///< If set, receives an event for the whole run, which the caller releases.
+    /// Scratch memory of `Operator::workspace_bytes`, which shares nothing with the other tensors or with another run
+    /// in flight. Its offset counts elements of the input's type, and is a multiple of 16 bytes.
+    Tensor workspace = {};
 };
 
 /// A compiled layer. Copies share it. Any number of threads and queues may run it at once.
 class HALOPS_API Operator {
 public:
-    /// Checks the tensors and enqueues the work; it neither flushes nor waits. After a failure nothing is enqueued.
+    /// Checks the tensors and enqueues the work; it neither flushes nor waits. After a failure the output is untouched.
     Status run(cl_command_queue queue, const RunArgs& args) const;
 
     /// Packs other weights of the same shape, without compiling. Runs enqueued before the call keep the old weights,
@@ -91,9 +96,11 @@ public:
     Status set_weights(cl_command_queue queue, const Weights& weights);
 
     const TensorDesc& output() const;
+    /// How much scratch memory `run` needs. If it is zero, `RunArgs::workspace` is ignored.
+    size_t workspace_bytes() const;
     const Selection& selection() const;
-    /// The OpenCL C text that the driver compiled.
-    const std::string& kernel_source() const;
+    /// The OpenCL C text of each launch, one after another.
+    std::string kernel_source() const;
 
     /// Operators come from the `create` functions.
     explicit Operator(std::shared_ptr<detail::Plan> plan) : plan_(std::move(plan)) {}

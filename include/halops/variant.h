@@ -10,8 +10,8 @@ namespace halops {
 /// A schedule's parameters. Each field is also the generator parameter of that name. A transpose's square is
 /// `threads * columns` wide and `pixel_threads * rows` high.
 struct Tile {
-    int kernel = 0;  ///< Depthwise: the one square, undilated window that it takes; 0 for any window.
-    int stride = 0;  ///< Depthwise: the stride of that window.
+    int kernel = 0;  ///< Depthwise and separable: the one square, undilated window that it takes; 0 for any window.
+    int stride = 0;  ///< The stride of that window.
 
     int channels = 1;  ///< Output channels per work item; a multiple of 4 in direct convolution.
     int columns = 1;   ///< Output columns per work item; in direct convolution, pixels.
@@ -27,6 +27,9 @@ struct Tile {
     bool aligned_input = false;   ///< Reads vectors of channels, so takes only inputs aligned to them.
     bool aligned_output = false;  ///< Writes vectors of channels, likewise.
     bool compensated = false;     ///< Keeps each addition's rounding error, so takes sums of any length.
+
+    int patch_columns = 1;  ///< Separable: the patch of pixels that a work item filters at once.
+    int patch_rows = 1;
 };
 
 struct Variant {

@@ -12,8 +12,18 @@
 namespace halops::detail {
 
 // The memory objects that a launch is given when it is enqueued.
-enum class Slot { input, output, operand_0, operand_1, weights, bias, requantization };
-constexpr size_t kSlots = 7;
+enum class Slot {
+    input,
+    output,
+    operand_0,
+    operand_1,
+    weights,
+    bias,
+    requantization,
+    depthwise_weights,
+    depthwise_bias
+};
+constexpr size_t kSlots = 9;
 
 struct Axis {
     int64_t extent;

@@ -55,36 +55,80 @@ bool local_memory_pays(const DeviceInfo& device) {
     return device.dedicated_local_memory && device.name.find("Adreno") == std::string::npos;
 }
 
-double convolution_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
+// What the schedules of direct and of separable convolution have in common.
+struct Product {
+    double global_reads, steps, instructions;  // Of one work item; the reads are one step's.
+    double groups, warps;                      // Of the busiest compute unit, and of one group.
+    double registers;
+
+    double issue_cost() const { return std::ceil(groups * warps / kSchedulers) * instructions; }
+    double waves() const { return std::ceil(groups / std::max(1.0, std::floor(2048 / (warps * registers)))); }
+};
+
+// `input_reads` counts the global reads for one quad of a work item's pixels.
+Product product_of(const Job& job, const Tile& tile, const DeviceInfo& device, double input_reads) {
     const Filter& filter = job.filter;
     const double channels = tile.channels;
     const double pixels = tile.columns;
     const double quads = tile.depth / 4.0;
     const double sums = channels * pixels;
 
-    // One work item's step, and its whole work.
-    const double input_reads = pixels * (tile.aligned_input ? 1 : 4);
-    const double global_reads =
+    Product work{};
+    work.global_reads =
         quads * (tile.local ? channels / tile.pixel_threads + input_reads / tile.threads : channels + input_reads);
-    const double read_cost = tile.local ? 22 * global_reads + 8.8 * quads * (channels + pixels) : 24 * global_reads;
-    const double steps = tiles(filter.taps() * round_up(filter.in_per_group, 4), int64_t{tile.depth} * tile.slices);
+    const double read_cost =
+        tile.local ? 22 * work.global_reads + 8.8 * quads * (channels + pixels) : 24 * work.global_reads;
     const double stores = sums / (tile.aligned_output ? 4 : 1) / tile.slices;
-    const double instructions = steps * (sums * tile.depth * per_term(tile) + read_cost + 10) + 70 * stores +
-                                (tile.slices > 1 ? 6.7 * sums : 0) + 210;
+    work.steps = tiles(filter.taps() * round_up(filter.in_per_group, 4), int64_t{tile.depth} * tile.slices);
+    work.instructions = work.steps * (sums * tile.depth * per_term(tile) + read_cost + 10) + 70 * stores +
+                        (tile.slices > 1 ? 6.7 * sums : 0) + 210;
 
-    // The groups of the busiest compute unit, and how many of them its registers hold at once.
     const Dims& out = job.output.shape;
+    const int64_t all_pixels = out.n * round_up(out.h, tile.patch_rows) * round_up(out.w, tile.patch_columns);
     const double all_groups = tiles(filter.out_per_group, int64_t{tile.channels} * tile.threads) *
-                              tiles(out.n * out.h * out.w, int64_t{tile.columns} * tile.pixel_threads) *
+                              tiles(all_pixels, int64_t{tile.columns} * tile.pixel_threads) *
                               static_cast<double>(filter.groups);
-    const double groups = std::ceil(all_groups / device.compute_units);
-    const double warps = std::ceil(tile.threads * tile.pixel_threads * tile.slices / kWarp);
-    const double resident = std::max(1.0, std::floor(2048 / (warps * (49 + 1.5 * sums + 4 * global_reads))));
+    work.groups = std::ceil(all_groups / device.compute_units);
+    work.warps = std::ceil(tile.threads * tile.pixel_threads * tile.slices / kWarp);
+    work.registers = 49 + 1.5 * sums + 4 * work.global_reads;
+    return work;
+}
 
-    const double cost = soft_maximum(std::ceil(groups * warps / kSchedulers) * instructions,
-                                     std::ceil(groups / resident) * (0.55 * instructions + 430 * steps + 2900),
-                                     0.14 * bytes_per_unit(job, device));
-    return tile.local && !local_memory_pays(device) ? 4 * cost : cost;
+double local_memory_penalty(const Tile& tile, const DeviceInfo& device) {
+    return tile.local && !local_memory_pays(device) ? 4 : 1;
+}
+
+double convolution_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
+    const Product work = product_of(job, tile, device, tile.columns * (tile.aligned_input ? 1.0 : 4.0));
+    return local_memory_penalty(tile, device) *
+           soft_maximum(work.issue_cost(), work.waves() * (0.55 * work.instructions + 430 * work.steps + 2900),
+                        0.14 * bytes_per_unit(job, device));
+}
+
+// Back to back, even an empty launch takes its time.
+double with_launch(double cost) {
+    return std::hypot(cost, 14500);
+}
+
+double separable_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
+    const auto taps = static_cast<double>(job.window().taps());
+    const double pixels = tile.patch_columns * tile.patch_rows;
+    const double reads = tile.kernel == 0 ? pixels * taps
+                                          : ((tile.patch_columns - 1) * tile.stride + tile.kernel) *
+                                                ((tile.patch_rows - 1) * tile.stride + tile.kernel);
+    // How many patches, of four channels each, a work item filters in one step.
+    const double in_tile = tile.depth / 4.0 * tile.columns / pixels;
+    const double turns = tile.local ? std::ceil(in_tile / tile.threads) : 1.6 * in_tile;
+
+    Product work = product_of(job, tile, device, 0);
+    work.instructions +=
+        work.steps * turns * (4 * pixels * (taps + 2.5) + 23 * (reads * (tile.aligned_input ? 1 : 3) + taps));
+    work.registers += 2 * (tile.kernel == 0 ? pixels : reads);
+    const double step_latency = 1620 + 160 * turns * (tile.kernel == 0 ? taps : 1);
+    return with_launch(local_memory_penalty(tile, device) *
+                       soft_maximum(1.15 * work.issue_cost(),
+                                    work.waves() * (0.9 * work.instructions + step_latency * work.steps + 3300),
+                                    0.125 * bytes_per_unit(job, device)));
 }
 
 // Copies are bound by memory: wide accesses help, and a transpose pays unless its squares are mostly empty.
@@ -100,7 +144,14 @@ double copy_cost(const Job& job, const Tile& tile) {
 
 double estimate_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
     if (!job.has_weights()) return copy_cost(job, tile);
+    if (job.family == Family::separable) return separable_cost(job, tile, device);
     return job.family == Family::conv ? convolution_cost(job, tile, device) : depthwise_cost(job, tile, device);
+}
+
+double estimate_cost(const Job& separable, const Tile& depthwise, const Tile& pointwise, const DeviceInfo& device) {
+    // The depthwise rule has a scale of its own.
+    return with_launch(1.85 * depthwise_cost(separable.stages[0], depthwise, device)) +
+           with_launch(convolution_cost(separable.stages[1], pointwise, device));
 }
 
 }  // namespace halops::detail

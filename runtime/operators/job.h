@@ -31,7 +31,7 @@ struct Filter {
 // Even equal terms, which all round the same way, stay within the allowed error in an f32 sum of this many.
 constexpr int64_t kLongestPlainSum = 384;
 
-enum class Family { depthwise, conv, fc_weights, post_ops };
+enum class Family { depthwise, conv, fc_weights, post_ops, separable };
 
 struct Job {
     Family family = Family::depthwise;
@@ -39,16 +39,29 @@ struct Job {
     std::vector<PostOp> post_ops;
     Filter filter;  // Only if it has weights.
     bool may_run_in_place = false;
-    std::string text = {};  // Its problem string.
+    std::string text = {};        // Its problem string.
+    std::string tuning_key = {};  // The same, less what has no bearing on speed.
 
-    bool has_weights() const { return family == Family::depthwise || family == Family::conv; }
+    // A separable job's depthwise and 1x1 stages. Its own filter is the 1x1 one.
+    std::vector<Job> stages = {};
+
+    bool has_weights() const { return family != Family::fc_weights && family != Family::post_ops; }
+    // The filter that slides over the input.
+    const Filter& window() const { return stages.empty() ? filter : stages[0].filter; }
 };
 
 Result<Job> make_job(const DepthwiseConv2dDesc& desc);
 Result<Job> make_job(const Conv2dDesc& desc);
 Result<Job> make_job(const ConvertFullyConnectedWeightsDesc& desc);
 Result<Job> make_job(const PostOpsDesc& desc);
+Result<Job> make_job(const SeparableConv2dDesc& desc);
 Result<Job> make_job(const Problem& problem);
+
+// Null for the other operators.
+ConvolutionDesc* convolution_of(Problem& problem);
+
+// The problem with default weight order and quantization.
+std::string tuning_key(Problem problem);
 
 const char* generator_of(Family family);
 std::string kernel_name(const Job& job);

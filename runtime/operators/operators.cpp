@@ -50,7 +50,11 @@ const Selection& Operator::selection() const {
     return plan_->selection();
 }
 
-const std::string& Operator::kernel_source() const {
+size_t Operator::workspace_bytes() const {
+    return plan_->workspace_bytes();
+}
+
+std::string Operator::kernel_source() const {
     return plan_->source();
 }
 
@@ -79,6 +83,20 @@ Result<TensorDesc> Conv2d::output_desc(const Conv2dDesc& desc) {
 Result<Conv2d> Conv2d::create(const Context& context, cl_command_queue queue, const Conv2dDesc& desc,
                               const Weights& weights, const Options& options) {
     return create_as<Conv2d>(context, queue, desc, weights, options);
+}
+
+Status SeparableConv2d::validate(const SeparableConv2dDesc& desc) {
+    return make_job(desc).status();
+}
+
+Result<TensorDesc> SeparableConv2d::output_desc(const SeparableConv2dDesc& desc) {
+    return output_of(desc);
+}
+
+Result<SeparableConv2d> SeparableConv2d::create(const Context& context, cl_command_queue queue,
+                                                const SeparableConv2dDesc& desc, const Weights& weights,
+                                                const Options& options) {
+    return create_as<SeparableConv2d>(context, queue, desc, weights, options);
 }
 
 Status ConvertFullyConnectedWeights::validate(const ConvertFullyConnectedWeightsDesc& desc) {
@@ -121,11 +139,14 @@ Result<Selection> explain(const Context& context, const Problem& problem, const 
 Result<Signature> signature(const Problem& problem) {
     HALOPS_LET(job, make_job(problem));
     Signature arrays{job.input, job.output, operands_of(job.post_ops, job.output)};
-    if (job.has_weights()) {
-        const int64_t outputs = job.filter.out_channels();
-        arrays.weights.push_back({"weights", &Weights::weights, weight_type(job), weight_shape(job.filter), outputs});
-        if (job.filter.has_bias) arrays.weights.push_back({"bias", &Weights::bias, bias_type(job), {outputs}, outputs});
-        if (job.filter.per_channel)
+    for (const auto& [stage, place] : weight_sets(job)) {
+        const Filter& filter = stage->filter;
+        const int64_t outputs = filter.out_channels();
+        arrays.weights.push_back(
+            {place.weights_name, place.weights, weight_type(*stage), weight_shape(filter), outputs});
+        if (filter.has_bias)
+            arrays.weights.push_back({place.bias_name, place.bias, bias_type(*stage), {outputs}, outputs});
+        if (filter.per_channel)
             arrays.weights.push_back({"weight_scales", &Weights::weight_scales, DataType::f32, {outputs}, outputs});
     }
     return arrays;

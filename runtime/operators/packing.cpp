@@ -115,44 +115,74 @@ private:
     Owned<cl_event> last_event_;
 };
 
+Result<PackedFilter> pack_filter(Packer& packer, const DeviceInfo& device, const Job& job, WeightStorage storage,
+                                 const Weights& weights, const WeightPlace& place) {
+    const bool as_texture = storage == WeightStorage::texture;
+    const StorageChoice texture = choose_storage(job, device);
+    const int64_t columns = job.filter.packed_columns();
+    HALOPS_LET(matrix, packer.pack(job.filter, weight_type(job), weights.*place.weights,
+                                   as_texture ? 4 * texture.image.row_pitch : columns));
+    HALOPS_LET(read_from, as_texture ? packer.to_image(matrix.get(), texture) : matrix);
+    HALOPS_LET(bias, packer.pack(bias_filter(job.filter), bias_type(job), weights.*place.bias, columns));
+    PackedFilter packed{read_from, bias, texture.shares_buffer ? matrix : nullptr, nullptr};
+    if (is_8_bit(job.input.type)) {
+        HALOPS_LET(table, requantization_table(job, weights.weight_scales));
+        HALOPS_LET(uploaded, packer.upload(table));
+        packed.requantization = uploaded;
+    }
+    return packed;
+}
+
+constexpr std::array<WeightPlace, 2> kPlaces = {
+    {{"weights", "bias", &Weights::weights, &Weights::bias},
+     {"pointwise_weights", "pointwise_bias", &Weights::pointwise_weights, &Weights::pointwise_bias}}};
+
 }  // namespace
 
+std::vector<std::pair<const Job*, WeightPlace>> weight_sets(const Job& job) {
+    if (!job.has_weights()) return {};
+    if (job.stages.empty()) return {{&job, kPlaces[0]}};
+    return {{&job.stages.front(), kPlaces[0]}, {&job.stages.back(), kPlaces[1]}};
+}
+
 Status check_weights(const ContextState& context, const Job& job, const Weights& weights) {
-    if (!job.has_weights()) {
-        return is_empty(weights.weights) && is_empty(weights.bias)
-                   ? Status()
-                   : invalid("weights: given, but ", generator_of(job.family), " has none");
+    const auto sets = weight_sets(job);
+    for (size_t i = sets.size(); i < kPlaces.size(); ++i) {
+        if (!is_empty(weights.*kPlaces[i].weights) || !is_empty(weights.*kPlaces[i].bias))
+            return invalid(kPlaces[i].weights_name, ": given, but ", generator_of(job.family), " has none");
     }
     if (!job.filter.per_channel && !is_empty(weights.weight_scales))
         return invalid("weight scales: given, but the weights are not per-channel");
     if (job.filter.per_channel) HALOPS_TRY(requantization_table(job, weights.weight_scales).status());
-    HALOPS_TRY(check_array("weights", context, weight_type(job), job.filter, weights.weights));
-    if (job.filter.has_bias) return check_array("bias", context, bias_type(job), bias_filter(job.filter), weights.bias);
-    return is_empty(weights.bias) ? Status() : invalid("bias: given, but the description says there is none");
+    for (const auto& [stage, place] : sets) {
+        const Filter& filter = stage->filter;
+        HALOPS_TRY(check_array(place.weights_name, context, weight_type(*stage), filter, weights.*place.weights));
+        if (filter.has_bias) {
+            HALOPS_TRY(
+                check_array(place.bias_name, context, bias_type(*stage), bias_filter(filter), weights.*place.bias));
+        } else if (!is_empty(weights.*place.bias)) {
+            return invalid(place.bias_name, ": given, but the description says there is none");
+        }
+    }
+    return {};
 }
 
-Result<Packed> pack(ContextState& context, cl_command_queue queue, const Job& job, WeightStorage storage,
-                    const Weights& weights) {
-    const bool as_texture = storage == WeightStorage::texture;
-    const StorageChoice texture = choose_storage(job, context.device);
-    const int64_t columns = job.filter.packed_columns();
+Result<Packed> pack(ContextState& context, cl_command_queue queue, const Job& job,
+                    const std::array<WeightStorage, 2>& storage, const Weights& weights) {
     Packer packer(context, queue, weights.wait_for);
-    HALOPS_LET(matrix, packer.pack(job.filter, weight_type(job), weights.weights,
-                                   as_texture ? 4 * texture.image.row_pitch : columns));
-    HALOPS_LET(read_from, as_texture ? packer.to_image(matrix.get(), texture) : matrix);
-    HALOPS_LET(bias, packer.pack(bias_filter(job.filter), bias_type(job), weights.bias, columns));
-    Owned<cl_mem> requantization;
-    if (is_8_bit(job.input.type)) {
-        HALOPS_LET(table, requantization_table(job, weights.weight_scales));
-        HALOPS_LET(uploaded, packer.upload(table));
-        requantization = uploaded;
+    Packed packed;
+    const auto sets = weight_sets(job);
+    for (size_t i = 0; i < sets.size(); ++i) {
+        HALOPS_LET(filter, pack_filter(packer, context.device, *sets[i].first, storage[i], weights, sets[i].second));
+        packed.filters[i] = filter;
     }
     HALOPS_CL(clFlush, queue);  // Runs on other queues will wait for this one.
+    packed.ready = packer.last_event();
     if (weights.done != nullptr) {
-        HALOPS_CL(clRetainEvent, packer.last_event().get());
-        *weights.done = packer.last_event().get();
+        HALOPS_CL(clRetainEvent, packed.ready.get());
+        *weights.done = packed.ready.get();
     }
-    return Packed{read_from, bias, texture.shares_buffer ? matrix : nullptr, requantization, packer.last_event()};
+    return packed;
 }
 
 }  // namespace halops::detail

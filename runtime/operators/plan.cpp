@@ -4,6 +4,24 @@
 #include "runtime/operators/selection.h"
 
 namespace halops::detail {
+namespace {
+
+// Which buffers are the same is not known until `run`, so whatever may be the output loses its `restrict`.
+KernelOptions kernel_options(const Job& job, const Variant& variant, const Options& options) {
+    KernelOptions kernel{kernel_name(job), options.specialize, {}};
+    if (job.may_run_in_place) kernel.aliased.push_back(Slot::input);
+    const std::vector<TensorDesc> operands = operands_of(job.post_ops, job.output);
+    for (size_t i = 0; i < operands.size(); ++i) {
+        if (operands[i].shape == job.output.shape) kernel.aliased.push_back(operand_slot(i));
+    }
+    // NVIDIA's compiler moves `restrict` reads past a barrier, which undoes the prefetch.
+    if (job.family == Family::conv && variant.tile.local)
+        kernel.aliased.insert(kernel.aliased.end(), {Slot::input, Slot::weights});
+    if (!kernel.aliased.empty()) kernel.aliased.push_back(Slot::output);
+    return kernel;
+}
+
+}  // namespace
 
 Result<std::shared_ptr<Plan>> Plan::create(const Context& context, cl_command_queue queue, const Job& job,
                                            const Weights& weights, const Options& options) {
@@ -19,37 +37,38 @@ Result<std::shared_ptr<Plan>> Plan::create(const Context& context, cl_command_qu
 }
 
 Status Plan::compile(const Options& options) {
-    // Which buffers are the same is not known until `run`, so whatever may be the output loses its `restrict`.
-    KernelOptions kernel{kernel_name(job_), options.specialize, {}};
-    if (job_.may_run_in_place) kernel.aliased.push_back(Slot::input);
-    for (size_t i = 0; i < operands_.size(); ++i) {
-        if (operands_[i].shape == job_.output.shape) kernel.aliased.push_back(operand_slot(i));
-    }
-    if (!kernel.aliased.empty()) kernel.aliased.push_back(Slot::output);
-
     for (Rejections rejections;;) {
         HALOPS_LET(choice, select(*context_, job_, options, rejections));
-        KernelOptions for_variant = kernel;
-        // NVIDIA's compiler moves `restrict` reads past a barrier, which undoes the prefetch.
-        if (job_.has_weights() && choice.variant->tile.local)
-            for_variant.aliased.insert(for_variant.aliased.end(), {Slot::input, Slot::weights, Slot::output});
-        auto launch = Launch::create(*context_, *choice.variant, bind(job_, *choice.variant), for_variant);
-        if (launch.ok()) {
-            context_->log(LogLevel::info, concat(job_.text, ": schedule ", choice.selection.schedule));
-            selection_ = choice.selection;
-            launch_ = *launch;
-            return {};
+        launches_.clear();
+        for (const auto& [job, variant] : choice.launches) {
+            auto launch =
+                Launch::create(*context_, *variant, bind(*job, *variant), kernel_options(*job, *variant, options));
+            if (launch.status().code() == StatusCode::unsupported) {
+                rejections[variant] = launch.status().message();
+                break;
+            }
+            HALOPS_TRY(launch.status());
+            launches_.push_back(*launch);
         }
-        if (launch.status().code() != StatusCode::unsupported) return launch.status();
-        rejections[choice.variant->schedule] = launch.status().message();
+        if (launches_.size() < choice.launches.size()) continue;
+        context_->log(LogLevel::info, concat(job_.text, ": schedule ", choice.selection.schedule));
+        selection_ = choice.selection;
+        storage_ = {choice.launches.front().variant->storage, choice.launches.back().variant->storage};
+        return {};
     }
+}
+
+std::string Plan::source() const {
+    std::string all;
+    for (const auto& launch : launches_) all += launch->source();
+    return all;
 }
 
 Status Plan::set_weights(cl_command_queue queue, const Weights& weights) {
     if (!job_.has_weights()) return invalid("set_weights: ", generator_of(job_.family), " has no weights");
     HALOPS_TRY(check_queue(queue));
     HALOPS_TRY(check_weights(*context_, job_, weights));
-    HALOPS_LET(packed, pack(*context_, queue, job_, selection_.storage, weights));
+    HALOPS_LET(packed, pack(*context_, queue, job_, storage_, weights));
     const std::lock_guard lock(mutex_);
     packed_ = packed;
     return {};
@@ -63,14 +82,36 @@ Status Plan::run(cl_command_queue queue, const RunArgs& args) {
     Tensors tensors;
     tensors[Slot::input] = args.input;
     tensors[Slot::output] = args.output;
-    tensors[Slot::weights] = packed.weights.get();
-    tensors[Slot::bias] = packed.bias.get();
-    tensors[Slot::requantization] = packed.requantization.get();
+    const PackedFilter& last = packed.filters[job_.stages.empty() ? 0 : 1];
+    tensors[Slot::weights] = last.weights.get();
+    tensors[Slot::bias] = last.bias.get();
+    tensors[Slot::requantization] = last.requantization.get();
+    tensors[Slot::depthwise_weights] = packed.filters[0].weights.get();
+    tensors[Slot::depthwise_bias] = packed.filters[0].bias.get();
     for (size_t i = 0; i < args.operands.size(); ++i) tensors[operand_slot(i)] = args.operands[i];
 
     std::vector<cl_event> wait_for = args.wait_for;
     if (packed.ready) wait_for.push_back(packed.ready.get());
-    return launch_->enqueue(queue, tensors, wait_for, args.done);
+    if (launches_.size() > 1) return enqueue_stages(queue, tensors, args.workspace, wait_for, args.done);
+    return launches_[0]->enqueue(queue, tensors, wait_for, args.done);
+}
+
+Status Plan::enqueue_stages(cl_command_queue queue, Tensors tensors, const Tensor& workspace,
+                            const std::vector<cl_event>& wait_for, cl_event* done) {
+    Tensors first;
+    first[Slot::input] = std::exchange(tensors[Slot::input], workspace);
+    first[Slot::output] = workspace;
+    first[Slot::weights] = tensors[Slot::depthwise_weights];
+    first[Slot::bias] = tensors[Slot::depthwise_bias];
+
+    // An event slows a launch, and an in-order queue needs none.
+    cl_command_queue_properties properties = 0;
+    HALOPS_TRY(check(query(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, properties), "clGetCommandQueueInfo"));
+    const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+    cl_event filtered = nullptr;
+    HALOPS_TRY(launches_[0]->enqueue(queue, first, wait_for, in_order ? nullptr : &filtered));
+    if (in_order) return launches_[1]->enqueue(queue, tensors, {}, done);
+    return launches_[1]->enqueue(queue, tensors, {own(filtered).get()}, done);
 }
 
 // Forgets the packing's event once it has completed, as waiting on one slows a launch.
@@ -109,9 +150,24 @@ Status Plan::check_tensors(const RunArgs& args) const {
                                                                           ? "without being exactly the input"
                                                                           : "and this operator cannot run in place");
     }
+    std::optional<Placement> workspace;
+    if (workspace_bytes() > 0) {
+        if (args.workspace.memory == nullptr)
+            return invalid("workspace: none given, but ", workspace_bytes(), " bytes are needed");
+        HALOPS_TRY(place("workspace", between(), args.workspace, context, Access::write).status());
+        HALOPS_LET(placed, place("workspace", between(), args.workspace, context, Access::read));
+        workspace = placed;
+    }
+    const auto check_workspace = [&](const char* role, const Placement& tensor) {
+        return workspace && share_an_element(*workspace, tensor) ? invalid("workspace: it shares elements with ", role)
+                                                                 : Status();
+    };
+    HALOPS_TRY(check_workspace("the input", input));
+    HALOPS_TRY(check_workspace("the output", output));
     for (size_t i = 0; i < operands_.size(); ++i) {
         const char* role = i == 0 ? "the first operand" : "the second operand";
         HALOPS_LET(operand, place(role, operands_[i], args.operands[i], context, Access::read));
+        HALOPS_TRY(check_workspace(role, operand));
         if (share_an_element(operand, output) && !are_identical(operand, output)) {
             return invalid("output: it shares elements with ", role, ", without being exactly that operand");
         }

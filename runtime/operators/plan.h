@@ -1,4 +1,4 @@
-// What an Operator holds: a job, its compiled launch and its packed weights.
+// What an Operator holds: a job, its compiled launches and its packed weights.
 #pragma once
 
 #include <mutex>
@@ -18,10 +18,15 @@ public:
 
     const Job& job() const { return job_; }
     const Selection& selection() const { return selection_; }
-    const std::string& source() const { return launch_->source(); }
+    size_t workspace_bytes() const { return launches_.size() > 1 ? between().bytes() : 0; }
+    std::string source() const;
 
 private:
+    // The tensor that the first of two launches writes.
+    const TensorDesc& between() const { return job_.stages[0].output; }
     Status compile(const Options& options);
+    Status enqueue_stages(cl_command_queue queue, Tensors tensors, const Tensor& workspace,
+                          const std::vector<cl_event>& wait_for, cl_event* done);
     Status check_queue(cl_command_queue queue) const;
     Status check_tensors(const RunArgs& args) const;
     Result<Packed> current_weights();
@@ -30,8 +35,9 @@ private:
     Job job_;
     std::vector<TensorDesc> operands_;
     Selection selection_;
-    std::shared_ptr<Launch> launch_;
-    std::mutex mutex_;  // Guards packed_.
+    std::vector<std::shared_ptr<Launch>> launches_;
+    std::array<WeightStorage, 2> storage_{};  // Of each filter.
+    std::mutex mutex_;                        // Guards packed_.
     Packed packed_;
 };
 

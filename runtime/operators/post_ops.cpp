@@ -1,5 +1,6 @@
 #include "runtime/operators/post_ops.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <iomanip>
@@ -75,10 +76,10 @@ const char* detail::name_of(PostOp::Kind kind) {
     return kNames[static_cast<size_t>(kind)];
 }
 
-Status detail::validate_post_ops(const std::vector<PostOp>& chain, const TensorDesc& output) {
+Status detail::validate_post_ops(const std::vector<PostOp>& chain, const TensorDesc& output, const char* name) {
     int operands = 0;
     for (size_t i = 0; i < chain.size(); ++i) {
-        const std::string role = concat("post-op ", i + 1, " (", name_of(chain[i].kind()), ")");
+        const std::string role = concat(name, " ", i + 1, " (", name_of(chain[i].kind()), ")");
         if (i >= kMaxPostOps)
             return invalid(role, ": a chain of ", chain.size(), " is over the limit of ", kMaxPostOps);
         HALOPS_TRY(validate_parameters(role, chain[i]));
@@ -98,15 +99,20 @@ std::vector<TensorDesc> detail::operands_of(const std::vector<PostOp>& chain, co
     return operands;
 }
 
-void detail::bind_post_ops(const std::vector<PostOp>& chain, const TensorDesc& output, int lanes, Bindings& bindings) {
-    bindings.scalars["fixed_first_operand_step"] = 0;
-    for (int i = kMaxPostOps - 1; i >= 0; --i) {
-        const PostOp step = i < static_cast<int>(chain.size()) ? chain[i] : PostOp::identity();
-        bindings.scalars[concat("fixed_step_", i)] = static_cast<int>(step.kind());
-        bindings.scalars[concat("step_a_", i)] = step.parameter(0);
-        bindings.scalars[concat("step_b_", i)] = step.parameter(1);
-        if (step.operand()) bindings.scalars["fixed_first_operand_step"] = i;
+void detail::bind_chain(const std::vector<PostOp>& chain, const char* name, Bindings& bindings) {
+    for (size_t i = 0; i < kMaxPostOps; ++i) {
+        const PostOp step = i < chain.size() ? chain[i] : PostOp::identity();
+        bindings.scalars[concat("fixed_", name, "_", i)] = static_cast<int>(step.kind());
+        bindings.scalars[concat(name, "_a_", i)] = step.parameter(0);
+        bindings.scalars[concat(name, "_b_", i)] = step.parameter(1);
     }
+}
+
+void detail::bind_post_ops(const std::vector<PostOp>& chain, const TensorDesc& output, int lanes, Bindings& bindings) {
+    bind_chain(chain, "step", bindings);
+    const auto first = std::find_if(chain.begin(), chain.end(), [](const PostOp& step) { return step.operand(); });
+    bindings.scalars["fixed_first_operand_step"] =
+        first == chain.end() ? 0 : static_cast<double>(first - chain.begin());
 
     const std::vector<TensorDesc> operands = operands_of(chain, output);
     const Dims& shape = output.shape;

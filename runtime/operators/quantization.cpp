@@ -43,15 +43,13 @@ Result<Constants> to_fixed_point(const std::string& role, const Job& job, float 
     const double fraction = std::frexp(static_cast<double>(ratio), &exponent);
     if (ratio == 0 || exponent < -31) return Constants{INT32_MAX, 1, 0, INT32_MIN, 0, 0};  // Every sum rounds to zero.
 
-    const int64_t bias_limit = largest_sum(job) + 1024;
-    if (std::isinf(ratio) ||
-        (exponent >= 0 && std::ldexp(static_cast<double>(largest_sum(job) + bias_limit + 1), exponent + 1) >= 0x1p31)) {
+    if (std::isinf(ratio) || std::ldexp(static_cast<double>(largest_sum(job)), exponent) >= 0x1p31) {
         return invalid(role, ": the scale ratio, ", ratio, ", could overflow a 32-bit sum of ",
                        job.filter.packed_rows(), " terms");
     }
     // An f32 fraction has 24 bits, so it never rounds up to 2^31.
     const auto multiplier = static_cast<int32_t>(std::ldexp(fraction, 31));
-    if (exponent >= 0) return Constants{static_cast<int32_t>(bias_limit), 2 << exponent, multiplier, INT32_MIN, 0, 0};
+    if (exponent >= 0) return Constants{1024, 2 << exponent, multiplier, INT32_MIN, 0, 0};
     const int64_t nudge = (int64_t{1} << 30) + (int64_t{1} << (30 - exponent));
     return Constants{INT32_MAX,    1, multiplier, static_cast<int32_t>(nudge), static_cast<int32_t>(nudge >> 32),
                      -exponent - 1};

@@ -38,6 +38,7 @@ std::string preference_for_buffer(const Filter& filter, const DeviceInfo& device
 }  // namespace
 
 StorageChoice detail::choose_storage(const Job& job, const DeviceInfo& device) {
+    if (!job.stages.empty()) return choose_storage(job.stages[0], device);
     const bool shares = device.has_image2d_from_buffer;
     const int64_t width = job.output.shape.c / 4;
     const int64_t alignment = shares ? std::max<int64_t>(device.image_pitch_alignment, 1) : 1;

@@ -167,6 +167,14 @@ Result<Problem> take_problem(Fields& fields) {
         HALOPS_TRY(fields.take_integer("groups", desc.groups));
         return Problem(desc);
     }
+    if (fields.operator_name() == "separable") {
+        SeparableConv2dDesc desc;
+        HALOPS_TRY(take_convolution(fields, desc));
+        HALOPS_TRY(fields.take_required("out", desc.out_channels));
+        HALOPS_TRY(fields.take_integer("multiplier", desc.multiplier));
+        HALOPS_TRY(take_chain(fields, "mid", desc.mid_ops));
+        return Problem(desc);
+    }
     if (fields.operator_name() == "post_ops") {
         PostOpsDesc desc;
         HALOPS_TRY(take_input(fields, desc.input));
@@ -174,7 +182,8 @@ Result<Problem> take_problem(Fields& fields) {
         return Problem(desc);
     }
     if (fields.operator_name() == "fc_weights") return take_fc_weights(fields);
-    return invalid("operator: '", fields.operator_name(), "' is not one of depthwise, conv, post_ops, fc_weights");
+    return invalid("operator: '", fields.operator_name(),
+                   "' is not one of depthwise, conv, separable, post_ops, fc_weights");
 }
 
 }  // namespace

@@ -72,11 +72,12 @@ std::string quantization(const ConvolutionDesc& desc) {
            pair("out_q", desc.output_quantization);
 }
 
-std::string window(const ConvolutionDesc& desc) {
+std::string window(const ConvolutionDesc& desc, const std::vector<PostOp>& mid_ops = {}) {
     return size("kernel", desc.kernel) + size("stride", desc.stride) + size("dilation", desc.dilation) +
            field("pad", padding(desc.padding), "0") + word("rounding", kRoundingWords, desc.rounding) +
            word("bias", kBiasWords, desc.has_bias, 1) + format(desc.input) +
-           word("weights", kWeightOrderWords, desc.weight_order) + quantization(desc) + chain("post", desc.post_ops);
+           word("weights", kWeightOrderWords, desc.weight_order) + quantization(desc) + chain("mid", mid_ops) +
+           chain("post", desc.post_ops);
 }
 
 std::string print(const DepthwiseConv2dDesc& desc) {
@@ -86,6 +87,11 @@ std::string print(const DepthwiseConv2dDesc& desc) {
 std::string print(const Conv2dDesc& desc) {
     return "conv" + extents(desc.input.shape) + field("out", desc.out_channels) + field("groups", desc.groups, "1") +
            window(desc);
+}
+
+std::string print(const SeparableConv2dDesc& desc) {
+    return "separable" + extents(desc.input.shape) + field("out", desc.out_channels) +
+           field("multiplier", desc.multiplier, "1") + window(desc, desc.mid_ops);
 }
 
 std::string print(const PostOpsDesc& desc) {

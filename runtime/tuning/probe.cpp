@@ -9,6 +9,7 @@
 #include <random>
 
 #include "runtime/opencl/handles.h"
+#include "runtime/operators/job.h"
 
 namespace halops::detail {
 namespace {
@@ -50,9 +51,17 @@ Result<Tensor> Probe::add_array(DataType type, size_t bytes) {
     return Tensor(buffer);
 }
 
-Result<Probe> Probe::create(const Context& context, const Problem& problem) {
+Result<Probe> Probe::create(const Context& context, Problem problem) {
+    HALOPS_LET(job, make_job(problem));
+    const DataType type = job.input.type;
+    // Scales have no bearing on speed. These keep 8-bit outputs from saturating, where any two schedules would agree.
+    if (ConvolutionDesc* desc = convolution_of(problem); desc != nullptr && size_of(type) == 1) {
+        const int32_t middle = type == DataType::u8 ? 128 : 0;
+        desc->input.quantization = desc->output_quantization = {0.05F, middle};
+        desc->weight_quantization = {0.01F / std::sqrt(static_cast<float>(job.filter.packed_rows())), middle};
+        desc->per_channel_weights = false;
+    }
     HALOPS_LET(arrays, signature(problem));
-    const DataType type = arrays.input.type;
     Probe probe(context, problem, type);
     HALOPS_LET(output, probe.add_array(type, arrays.output.bytes()));
     HALOPS_LET(input, probe.add_array(type, arrays.input.bytes()));
@@ -62,12 +71,6 @@ Result<Probe> Probe::create(const Context& context, const Problem& problem) {
         probe.arguments_.operands.push_back(operand);
     }
     for (const WeightSignature& wanted : arrays.weights) {
-        if (wanted.place == &Weights::weight_scales) {
-            // Small enough for any sum, and large enough that not every output is the zero point.
-            probe.scales_.assign(wanted.outputs,
-                                 arrays.output.quantization.scale / arrays.input.quantization.scale / 1024);
-            continue;
-        }
         const size_t bytes =
             std::accumulate(wanted.shape.begin(), wanted.shape.end(), size_of(wanted.type), std::multiplies<>());
         HALOPS_LET(array, probe.add_array(wanted.type, bytes));
@@ -76,10 +79,13 @@ Result<Probe> Probe::create(const Context& context, const Problem& problem) {
     return probe;
 }
 
-Result<Operator> Probe::compile(const Options& options) const {
-    Weights weights = weights_;
-    weights.weight_scales = scales_;
-    return create_operator(context_, context_.queue(), problem_, weights, options);
+Result<Operator> Probe::compile(const Options& options) {
+    HALOPS_LET(layer, create_operator(context_, context_.queue(), problem_, weights_, options));
+    if (layer.workspace_bytes() > 0 && arguments_.workspace.memory == nullptr) {
+        HALOPS_LET(workspace, add_array(type_, layer.workspace_bytes()));
+        arguments_.workspace = workspace;
+    }
+    return layer;
 }
 
 Result<std::vector<uint8_t>> Probe::output_of(const Operator& layer) const {
@@ -101,7 +107,9 @@ bool Probe::agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>
         if (std::isfinite(wanted)) largest = std::max(largest, std::abs(wanted));
         if (got != wanted && !std::isnan(wanted)) worst = std::max(worst, std::abs(got - wanted));
     }
-    return worst <= largest * (type_ == DataType::f32 ? 1e-5 : 1e-3);
+    return worst <= largest * (type_ == DataType::f32                                  ? 1e-5
+                               : std::holds_alternative<SeparableConv2dDesc>(problem_) ? 2e-3
+                                                                                       : 1e-3);
 }
 
 Result<double> Probe::microseconds(const Operator& layer) const {

@@ -7,9 +7,9 @@ namespace halops::detail {
 
 class Probe {
 public:
-    static Result<Probe> create(const Context& context, const Problem& problem);
+    static Result<Probe> create(const Context& context, Problem problem);
 
-    Result<Operator> compile(const Options& options) const;
+    Result<Operator> compile(const Options& options);
     Result<std::vector<uint8_t>> output_of(const Operator& layer) const;
     bool agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>& expected) const;
     // Wall time per launch, back to back.
@@ -25,7 +25,6 @@ private:
     DataType type_;
     std::vector<Buffer> buffers_;  // The output's is first.
     Weights weights_;
-    std::vector<float> scales_;
     RunArgs arguments_;
 };
 

@@ -17,7 +17,7 @@ double now() {
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-// The default first, so that a short budget never records a worse choice; then by estimated cost.
+// The default first, then by estimated cost.
 Result<std::vector<std::string>> likeliest_first(const Context& context, const Problem& problem,
                                                  const TuneOptions& options) {
     HALOPS_LET(selection, explain(context, problem, {"", options.storage, options.specialize}));
@@ -34,12 +34,14 @@ Result<std::vector<std::string>> likeliest_first(const Context& context, const P
     return names;
 }
 
-// The fastest candidate that is right; its schedule is empty if none is.
+// The fastest candidate that is right; its schedule is empty if none is. The default and the earlier choice are timed
+// even past the deadline, so that a short budget never records a worse one.
 Result<TuneProgress> race(const Context& context, const Problem& problem, size_t index, const TuneOptions& options,
-                          double deadline) {
+                          const std::string& earlier, double deadline) {
     HALOPS_LET(names, likeliest_first(context, problem, options));
     HALOPS_LET(probe, Probe::create(context, problem));
-    HALOPS_LET(general, probe.compile({"general"}));
+    HALOPS_LET(general,
+               probe.compile({std::holds_alternative<SeparableConv2dDesc>(problem) ? kTwoLaunches : "general"}));
     HALOPS_LET(expected, probe.output_of(general));
 
     const auto time = [&](const std::string& schedule) -> Result<double> {
@@ -50,8 +52,8 @@ Result<TuneProgress> race(const Context& context, const Problem& problem, size_t
     };
     TuneProgress best;
     for (const std::string& schedule : names) {
-        if (!best.schedule.empty() && now() > deadline) break;
-        const Result<double> measured = time(schedule);
+        const bool too_late = !best.schedule.empty() && schedule != earlier && now() > deadline;
+        const Result<double> measured = too_late ? unsupported("the time ran out") : time(schedule);
         const TuneProgress outcome{index, schedule, measured.ok() ? *measured : 0, measured.status().message()};
         if (options.progress) options.progress(outcome);
         if (measured.ok() && (best.schedule.empty() || outcome.time_us < best.time_us)) best = outcome;
@@ -63,8 +65,9 @@ Result<TuneProgress> race(const Context& context, const Problem& problem, size_t
 
 Result<std::string> tune(const Context& context, const std::vector<Problem>& problems, const TuneOptions& options) {
     if (!(options.seconds > 0)) return invalid("seconds: ", options.seconds, " is not over 0");
-    HALOPS_LET(entries, options.earlier.empty() ? std::vector<TuningEntry>()
-                                                : read_tuning(options.earlier, "the earlier tuning file"));
+    HALOPS_LET(entries, options.earlier.find_first_not_of(" \t\r\n") == std::string::npos
+                            ? std::vector<TuningEntry>()
+                            : read_tuning(options.earlier, "the earlier tuning file"));
     for (const Problem& problem : problems) HALOPS_TRY(likeliest_first(context, problem, options).status());
 
     const DeviceInfo& device = context.device();
@@ -74,16 +77,16 @@ Result<std::string> tune(const Context& context, const std::vector<Problem>& pro
             if (options.progress) options.progress({i, "", 0, "the time ran out"});
             continue;
         }
-        HALOPS_LET(best, race(context, problems[i], i, options,
+        const auto is_replaced = [&, key = tuning_key(problems[i])](const TuningEntry& old) {
+            return is_for_device(old, device) && old.key == key && old.specialized == options.specialize;
+        };
+        const auto earlier = std::find_if(entries.rbegin(), entries.rend(), is_replaced);
+        HALOPS_LET(best, race(context, problems[i], i, options, earlier == entries.rend() ? "" : earlier->schedule,
                               now() + (end - now()) / static_cast<double>(problems.size() - i)));
         if (best.schedule.empty()) continue;
-        const TuningEntry entry{device.name,        device.driver, to_string(problems[i]),
-                                options.specialize, best.schedule, std::round(best.time_us * 10) / 10};
-        const auto is_replaced = [&](const TuningEntry& old) {
-            return is_for_device(old, device) && old.problem == entry.problem && old.specialized == entry.specialized;
-        };
         entries.erase(std::remove_if(entries.begin(), entries.end(), is_replaced), entries.end());
-        entries.push_back(entry);
+        entries.push_back({device.name, device.driver, to_string(problems[i]), options.specialize, best.schedule,
+                           std::round(best.time_us * 10) / 10, tuning_key(problems[i])});
     }
     return write_tuning(entries);
 }

@@ -5,8 +5,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "runtime/opencl/context_state.h"
-#include "runtime/operators/job.h"
+#include "runtime/operators/selection.h"
 #include "runtime/tuning/fields.h"
 
 namespace halops::detail {
@@ -32,8 +31,10 @@ Result<Json> parse_json(std::string_view text, const std::string& origin) {
     if (text.size() > kByteLimit) return invalid(origin, ": it is over the limit of 16 MiB");
     if (text.find('\0') != std::string_view::npos)
         return invalid(origin, ": it is UTF-16 or binary; save it as UTF-8 text");
+    std::string plain(text);  // Web pages indent with no-break spaces.
+    for (size_t at = 0; (at = plain.find("\xC2\xA0", at)) != std::string::npos;) plain[at] = plain[at + 1] = ' ';
     try {
-        return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+        return Json::parse(plain, [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
             if (depth > kDepthLimit) throw std::length_error("it is nested too deeply");
             return true;
         });
@@ -56,7 +57,10 @@ Result<TuningEntry> read_entry(const Json& json, const std::string& place) {
     if (!entry.specialized && lower_case(shapes) != "arguments")
         return invalid(place, R"(: "shapes" is not "arguments" or "specialized")");
     if (const Json& time = member(json, "time_us"); time.is_number()) entry.time_us = time.get<double>();
-    if (const auto problem = parse_problem(entry.problem); problem.ok()) entry.problem = to_string(*problem);
+    if (const auto problem = parse_problem(entry.problem); problem.ok()) {
+        entry.problem = to_string(*problem);
+        entry.key = tuning_key(*problem);
+    }
     return entry;
 }
 
@@ -75,11 +79,14 @@ std::string reason_to_ignore(const TuningEntry& entry, const ContextState& conte
     const auto problem = parse_problem(entry.problem);
     if (!problem.ok()) return problem.status().message();
     const Job job = *make_job(*problem);
+    if (!job.stages.empty() && entry.schedule == kTwoLaunches) return "";
     const auto is_it = [&](const Variant& variant) {
         return is_for(job, variant) && entry.schedule == variant.schedule;
     };
-    return std::any_of(context.variants.begin(), context.variants.end(), is_it) ? ""
-                                                                                : "unknown schedule " + entry.schedule;
+    const auto variant = std::find_if(context.variants.begin(), context.variants.end(), is_it);
+    if (variant == context.variants.end()) return "unknown schedule " + entry.schedule;
+    const std::string refusal = check_variant(context, job, *variant);
+    return refusal.empty() ? "" : concat("schedule ", entry.schedule, " ", refusal);
 }
 
 }  // namespace
@@ -131,7 +138,7 @@ Status load_tuning(const ContextOptions& options, ContextState& context) {
         if (const std::string reason = reason_to_ignore(entries[i], context); !reason.empty()) {
             context.log(LogLevel::warning, concat(origin, ": entry ", i + 1, " is ignored: ", reason));
         } else {
-            context.tuned[{entries[i].problem, entries[i].specialized}] = entries[i].schedule;
+            context.tuned[{entries[i].key, entries[i].specialized}] = entries[i].schedule;
         }
     }
     return {};

@@ -7,13 +7,13 @@ namespace {
 
 class AllPasses : public IRMutator {
 public:
-    explicit AllPasses(int steps_per_block) : steps_per_block_(steps_per_block) {}
+    explicit AllPasses(const PassOptions& options) : options_(options) {}
 
     using IRMutator::mutate;
 
     Stmt mutate(const Stmt& pipeline) override {
-        Stmt lowered =
-            sum_in_blocks(prefetch_next_step(privatize_registers(inline_index_math(pipeline))), steps_per_block_);
+        Stmt lowered = privatize_registers(inline_index_math(pipeline));
+        lowered = sum_in_blocks(options_.prefetch ? prefetch_next_step(lowered) : lowered, options_.steps_per_block);
         for (const auto pass : {multiply_to_divide, read_texels, address_global_memory, keep_structure_in_kernel,
                                 spell_for_opencl, share_index_math, route_refusals}) {
             lowered = pass(lowered);
@@ -22,13 +22,13 @@ public:
     }
 
 private:
-    int steps_per_block_;
+    PassOptions options_;
 };
 
 }  // namespace
 
-void add_passes(Pipeline pipeline, int steps_per_block) {
-    pipeline.add_custom_lowering_pass(new AllPasses(steps_per_block));
+void add_passes(Pipeline pipeline, const PassOptions& options) {
+    pipeline.add_custom_lowering_pass(new AllPasses(options));
 }
 
 Stage independent(Func func) {

@@ -8,8 +8,13 @@
 
 namespace halops::lowering {
 
+struct PassOptions {
+    bool prefetch = false;    // Whether local memory is filled by plain reads, which can be issued a step early.
+    int steps_per_block = 0;  // Of a long sum; zero for no blocks.
+};
+
 // Makes a scheduled pipeline lower to the kernel that the runtime expects. passes.h says how.
-void add_passes(Halide::Pipeline pipeline, int steps_per_block = 0);
+void add_passes(Halide::Pipeline pipeline, const PassOptions& options = {});
 
 // Declares that the iterations of an update touch distinct elements, so that its loops may run in any order.
 Halide::Stage independent(Halide::Func func);
