@@ -1,12 +1,16 @@
 // The direct convolution operator: its algorithm, reading each patch of the input in place.
 #include "generators/convolution.h"
 
+#include "generators/prelude.h"
+#include "schedules/rules.h"
+
 namespace halops::generators {
 namespace {
 
 class Convolution : public ConvolutionGenerator<Convolution> {
 public:
     void generate() {
+        schedules::check_rules(schedules::Family::conv, parameters_);
         const Window taps = window_.any();
         convolve({taps.x.size, taps.y.size, one_tap_, groups_},
                  [&](auto channel, auto tap_x, auto tap_y, auto pixel, auto wanted) {
@@ -17,7 +21,7 @@ public:
 
     void schedule() {
         schedules::convolution(stages_, buffers(), parameters_);
-        lowering::add_passes(get_pipeline(), {true, schedules::steps_per_block(parameters_)});
+        lowering::add_passes(get_pipeline(), get_target(), prelude(), {true, schedules::steps_per_block(parameters_)});
     }
 
 private:

@@ -2,6 +2,8 @@
 #include "generators/depthwise.h"
 
 #include "generators/filter_generator.h"
+#include "generators/prelude.h"
+#include "schedules/rules.h"
 
 namespace halops::generators {
 namespace {
@@ -9,6 +11,7 @@ namespace {
 class Depthwise : public FilterGenerator<Depthwise> {
 public:
     void generate() {
+        schedules::check_rules(schedules::Family::depthwise, parameters_);
         const Tile tile = parameters_.tile();
         const Expr multiplier = tile.aligned_input ? Expr(1) : multiplier_;
         add_requirement(multiplier == multiplier_);
@@ -27,7 +30,7 @@ public:
 
     void schedule() {
         schedules::depthwise(stages_, output_, buffers(), parameters_);
-        lowering::add_passes(get_pipeline());
+        lowering::add_passes(get_pipeline(), get_target(), prelude());
     }
 
 private:

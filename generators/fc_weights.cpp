@@ -3,6 +3,8 @@
 #include "schedules/fc_weights.h"
 
 #include "generators/access.h"
+#include "generators/prelude.h"
+#include "schedules/rules.h"
 
 namespace halops::generators {
 namespace {
@@ -16,6 +18,7 @@ public:
     }
 
     void generate() {
+        schedules::check_rules(schedules::Family::fc_weights, parameters_);
         auto& [o, low, high, n, source, output] = stages_;
         const Expr inside = low < input_.dim(1).extent() && high < input_.dim(2).extent();
         source(o, low, high, n) = read_if(inside, input_, {o, low, high, n});
@@ -25,7 +28,7 @@ public:
 
     void schedule() {
         schedules::fc_weights(stages_, {Halide::ImageParam(input_), stages_.output.output_buffer()}, parameters_);
-        lowering::add_passes(get_pipeline());
+        lowering::add_passes(get_pipeline(), get_target(), prelude());
     }
 
 private:

@@ -9,6 +9,7 @@
 // Depthwise weights are one group with one input channel. A bias is a matrix of one row.
 // 8-bit weights become 16-bit, less their zero point.
 #include "generators/access.h"
+#include "generators/prelude.h"
 #include "schedules/elementwise.h"
 
 namespace halops::generators {
@@ -36,7 +37,7 @@ public:
 
     void schedule() {
         schedules::packing(output_, input_, parameters_);
-        lowering::add_passes(get_pipeline());
+        lowering::add_passes(get_pipeline(), get_target(), prelude());
     }
 
 private:

@@ -1,6 +1,8 @@
 // A post-op chain on its own: what is computed. Indices are (channel, x, y, batch).
 #include "generators/post_ops.h"
+#include "generators/prelude.h"
 #include "schedules/elementwise.h"
+#include "schedules/rules.h"
 
 namespace halops::generators {
 namespace {
@@ -14,6 +16,7 @@ public:
     }
 
     void generate() {
+        schedules::check_rules(schedules::Family::post_ops, parameters_);
         const Var c("c"), x("x"), y("y"), n("n");
         const Expr value = widen(parameters_.type, input_(c, x, y, n));
         output_(c, x, y, n) = narrow(parameters_.type, post_ops_.apply(value, {c, x, y, n}, Halide::cast<bool>(true)));
@@ -26,7 +29,7 @@ public:
                                          post_ops_.aligned_operands(),
                                          post_ops_.strided_operands()};
         schedules::elementwise(output_, buffers, parameters_);
-        lowering::add_passes(get_pipeline());
+        lowering::add_passes(get_pipeline(), get_target(), prelude());
     }
 
 private:

@@ -3,6 +3,8 @@
 
 #include "generators/convolution.h"
 #include "generators/depthwise.h"
+#include "generators/prelude.h"
+#include "schedules/rules.h"
 
 namespace halops::generators {
 namespace {
@@ -16,6 +18,7 @@ public:
     }
 
     void generate() {
+        schedules::check_rules(schedules::Family::separable, parameters_);
         const Tile tile = parameters_.tile();
         const Window taps = window();
         const PixelOrder pixels = pixel_order();
@@ -50,7 +53,7 @@ public:
         all.packed.insert(all.packed.end(),
                           {Halide::ImageParam(depthwise_weights_), Halide::ImageParam(depthwise_bias_)});
         schedules::separable(first_, stages_, all, parameters_);
-        lowering::add_passes(get_pipeline(), {false, schedules::steps_per_block(parameters_)});
+        lowering::add_passes(get_pipeline(), get_target(), prelude(), {false, schedules::steps_per_block(parameters_)});
     }
 
 private:

@@ -8,12 +8,16 @@ set(texture STORAGES texture)
 set(nchw LAYOUTS nchw)
 set(layouts LAYOUTS nhwc nchw)
 
-halops_add_variant(halops pack_weights general TYPES f32 f16 u8)
+variant(pack_weights general TYPES f32 f16 u8)
 
 # Depthwise: <window>_<columns>x<rows>x<channels> of one work item's tile.
 function(depthwise schedule kernel stride columns rows channels)
-    halops_add_variant(halops depthwise ${schedule}
-        TILE kernel=${kernel} stride=${stride} columns=${columns} rows=${rows} channels=${channels} threads=128 ${ARGN})
+    set(threads 128)
+    if(schedule STREQUAL "general")
+        set(threads 64)  # As every general schedule: the most that some small GPUs take.
+    endif()
+    variant(depthwise ${schedule}
+        TILE kernel=${kernel} stride=${stride} columns=${columns} rows=${rows} channels=${channels} threads=${threads} ${ARGN})
 endfunction()
 
 depthwise(3x3_4x4x2        3 1   4 4 2  ${aligned} ${floats})
@@ -45,7 +49,7 @@ depthwise(general          0 0   1 1 1  compensated=true ${floats} ${layouts})
 
 # Direct convolution, for any window: local_<pixels>x<channels> of a work group's block, register_ of a work item's tile.
 function(conv schedule columns channels pixel_threads threads slices depth)
-    halops_add_variant(halops conv ${schedule} TILE columns=${columns} channels=${channels}
+    variant(conv ${schedule} TILE columns=${columns} channels=${channels}
         pixel_threads=${pixel_threads} threads=${threads} slices=${slices} depth=${depth} ${ARGN})
 endfunction()
 
@@ -87,14 +91,13 @@ conv(general                 1  4   8  8   1  4  ${bytes} ${layouts})
 
 # Separable: <window>_<pixels>x<channels>, as for direct convolution.
 function(separable schedule kernel stride patch_columns patch_rows columns channels pixel_threads threads slices depth)
-    halops_add_variant(halops separable ${schedule} TILE kernel=${kernel} stride=${stride}
+    variant(separable ${schedule} TILE kernel=${kernel} stride=${stride}
         patch_columns=${patch_columns} patch_rows=${patch_rows} columns=${columns} channels=${channels}
         pixel_threads=${pixel_threads} threads=${threads} slices=${slices} depth=${depth} ${ARGN} ${floats})
 endfunction()
 
 separable(3x3_128x16           3 1  4 2  4  4  32  4   1 32  local=true ${aligned})
 separable(3x3_64x32            3 1  4 2  8  4   8  8   1 32  local=true ${aligned})
-separable(3x3_64x64            3 1  2 2  4  4  16 16   1 64  local=true ${aligned})
 separable(3x3_32x32_split4     3 1  2 1  4  4   8  8   4 16  local=true ${aligned})
 separable(3x3_8x32_split16     3 1  2 1  4  4   2  8  16 12  local=true ${aligned})
 separable(3x3s2_64x24          3 2  2 2  4  4  16  6   1 48  local=true ${aligned})
@@ -105,16 +108,16 @@ separable(any_16x32_split8     0 0  2 1  4  4   4  8   8 16  local=true ${aligne
 separable(any_16x32_split8_any 0 0  2 1  4  4   4  8   8 16  local=true)
 separable(3x3_register_4x16    3 1  2 2  4 16  64  1   1  4  ${aligned})
 
-halops_add_variant(halops post_ops vector ${floats} TILE channels=4 threads=256 ${aligned})
-halops_add_variant(halops post_ops general ${floats} ${layouts} TILE threads=128)
+variant(post_ops vector ${floats} TILE channels=4 threads=256 ${aligned})
+variant(post_ops general ${floats} ${layouts})
 
 # Fully-connected weight conversion, by element size. Order ko counts as NHWC, and ok as NCHW.
 set(sizes TYPES u8 u16 u32 u64)
 set(vector_lanes 16 8 4 2)
 set(vector_types u8 u16 u32 u64)
 foreach(type lanes IN ZIP_LISTS vector_types vector_lanes)
-    halops_add_variant(halops fc_weights rows_16_bytes TYPES ${type} TILE channels=${lanes} threads=256 ${aligned})
+    variant(fc_weights rows_16_bytes TYPES ${type} TILE channels=${lanes} threads=256 ${aligned})
 endforeach()
-halops_add_variant(halops fc_weights transpose_64x64 ${sizes} ${nchw}
+variant(fc_weights transpose_64x64 ${sizes} ${nchw}
     TILE local=true threads=32 columns=2 pixel_threads=8 rows=8)
-halops_add_variant(halops fc_weights general ${sizes} ${layouts} TILE threads=128)
+variant(fc_weights general ${sizes} ${layouts})

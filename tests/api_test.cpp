@@ -128,6 +128,18 @@ TEST(Api, BuffersAndContextsRefuseBadRequests) {
     EXPECT_THAT(Context::adopt(nullptr, nullptr).status(), is_invalid("must not be null"));
 }
 
+TEST(Api, AnAppsVariantsNeedNamesOfTheirOwn) {
+    ContextOptions options;
+    options.variants = {builtin_variants().back()};
+    EXPECT_THAT(Context::create(options).status(), is_invalid("already has a schedule named general"));
+    options.variants = {Variant()};
+    EXPECT_THAT(Context::create(options).status(), is_invalid("variants: one has a null pointer"));
+}
+
+TEST(Api, TheVersionsAgree) {
+    EXPECT_EQ(version(), text(HALOPS_VERSION_MAJOR, ".", HALOPS_VERSION_MINOR, ".", HALOPS_VERSION_PATCH));
+}
+
 TEST(Api, TheDefaultDeviceIsTheFirstGpu) {
     std::vector<DeviceInfo> devices(3);
     EXPECT_EQ(default_device(devices), 0);

@@ -2,23 +2,151 @@
 
 #include <dlfcn.h>
 
-#include <atomic>
-
 #include "halops/opencl.h"
 
+halops::tests::Interposer& halops::tests::interposer() {
+    static Interposer state;
+    return state;
+}
+
 namespace {
-std::atomic<int> launch_count;
+
+using halops::tests::interposer;
+
+bool fails(const char* call) {
+    if (interposer().calls_to_failure <= 0 || --interposer().calls_to_failure > 0) return false;
+    interposer().failed_call = call;
+    return true;
 }
 
-int halops::tests::launches() {
-    return launch_count;
+cl_int counted(cl_int code, int references) {
+    if (code == CL_SUCCESS) interposer().references += references;
+    return code;
 }
 
-// NOLINTNEXTLINE(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
-extern "C" cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
-                                         const size_t* global, const size_t* local, cl_uint waits,
-                                         const cl_event* wait_for, cl_event* done) {
-    static const auto kNext = reinterpret_cast<decltype(&clEnqueueNDRangeKernel)>(dlsym(RTLD_NEXT, __func__));
-    ++launch_count;
-    return kNext(queue, kernel, axes, offset, global, local, waits, wait_for, done);
+template <class Create>
+auto created(const char* call, cl_int* error, Create create) -> decltype(create()) {
+    if (fails(call)) {
+        if (error != nullptr) *error = CL_OUT_OF_RESOURCES;
+        return nullptr;
+    }
+    const auto handle = create();
+    if (handle != nullptr) ++interposer().references;
+    return handle;
 }
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses)
+#define NEXT(name)                                                                            \
+    [] {                                                                                      \
+        static const auto kNext = reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name)); \
+        return kNext;                                                                         \
+    }()
+#define CALL(name, ...) (fails(#name) ? CL_OUT_OF_RESOURCES : NEXT(name)(__VA_ARGS__))
+#define ENQUEUE(name, ...) counted(CALL(name, __VA_ARGS__, waits, wait_for, done), done != nullptr ? 1 : 0)
+#define CREATE(name, ...) created(#name, error, [&] { return NEXT(name)(__VA_ARGS__, error); })
+#define EVENTS cl_uint waits, const cl_event *wait_for, cl_event *done
+#define RELEASE(name, Handle)                   \
+    cl_int name(Handle handle) {                \
+        return counted(NEXT(name)(handle), -1); \
+    }
+#define RETAIN(name, Handle)                   \
+    cl_int name(Handle handle) {               \
+        return counted(CALL(name, handle), 1); \
+    }
+#define GET(name, Handle)                                                                  \
+    cl_int name(Handle handle, cl_uint property, size_t size, void* value, size_t* used) { \
+        return CALL(name, handle, property, size, value, used);                            \
+    }
+
+extern "C" {
+
+RELEASE(clReleaseCommandQueue, cl_command_queue)
+RELEASE(clReleaseContext, cl_context)
+RELEASE(clReleaseEvent, cl_event)
+RELEASE(clReleaseKernel, cl_kernel)
+RELEASE(clReleaseMemObject, cl_mem)
+RELEASE(clReleaseProgram, cl_program)
+RETAIN(clRetainContext, cl_context)
+RETAIN(clRetainEvent, cl_event)
+GET(clGetCommandQueueInfo, cl_command_queue)
+GET(clGetDeviceInfo, cl_device_id)
+GET(clGetEventInfo, cl_event)
+GET(clGetMemObjectInfo, cl_mem)
+GET(clGetPlatformInfo, cl_platform_id)
+GET(clGetProgramInfo, cl_program)
+
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+    return CALL(clGetPlatformIDs, room, platforms, count);
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint property, size_t size, void* value,
+                                size_t* used) {
+    const cl_int code = CALL(clGetKernelWorkGroupInfo, kernel, device, property, size, value, used);
+    const size_t limit = interposer().kernel_group_limit;
+    if (property == CL_KERNEL_WORK_GROUP_SIZE && limit != 0) *static_cast<size_t*>(value) = limit;
+    return code;
+}
+
+cl_context clCreateContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
+                           void (*notify)(const char*, const void*, size_t, void*), void* data, cl_int* error) {
+    return CREATE(clCreateContext, properties, count, devices, notify, data);
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                                      cl_int* error) {
+    return CREATE(clCreateCommandQueue, context, device, properties);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* error) {
+    return CREATE(clCreateBuffer, context, flags, size, host);
+}
+
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format, const cl_image_desc* desc,
+                     void* host, cl_int* error) {
+    return CREATE(clCreateImage, context, flags, format, desc, host);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* sizes,
+                                     cl_int* error) {
+    ++interposer().compiles;
+    return CREATE(clCreateProgramWithSource, context, count, texts, sizes);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices,
+                                     const size_t* sizes, const unsigned char** binaries, cl_int* codes,
+                                     cl_int* error) {
+    return CREATE(clCreateProgramWithBinary, context, count, devices, sizes, binaries, codes);
+}
+
+cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* error) {
+    return CREATE(clCreateKernel, program, name);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                      void (*notify)(cl_program, void*), void* data) {
+    return CALL(clBuildProgram, program, count, devices, options, notify, data);
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    return CALL(clSetKernelArg, kernel, index, size, value);
+}
+
+cl_int clFlush(cl_command_queue queue) {
+    return CALL(clFlush, queue);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
+                              const size_t* global, const size_t* local, EVENTS) {
+    ++interposer().launches;
+    return ENQUEUE(clEnqueueNDRangeKernel, queue, kernel, axes, offset, global, local);
+}
+
+cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
+                                  const size_t* origin, const size_t* region, EVENTS) {
+    return ENQUEUE(clEnqueueCopyBufferToImage, queue, buffer, image, offset, origin, region);
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name,bugprone-macro-parentheses)

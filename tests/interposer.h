@@ -2,9 +2,25 @@
 // loader.
 #pragma once
 
+#include <atomic>
+#include <cstddef>
+
 namespace halops::tests {
 
-// How many kernels have been enqueued so far.
-int launches();
+struct Interposer {
+    std::atomic<int> launches = 0;
+    std::atomic<int> compiles = 0;    // From source.
+    std::atomic<int> references = 0;  // To OpenCL objects: those made or retained, less those released.
+
+    std::atomic<int> calls_to_failure = 0;  // If set to n, the n-th call from now fails. Releases do not count.
+    std::atomic<const char*> failed_call = nullptr;
+    std::atomic<size_t> kernel_group_limit = 0;  // If set, what every compiled kernel says that it can take.
+};
+
+Interposer& interposer();
+
+inline int launches() {
+    return interposer().launches;
+}
 
 }  // namespace halops::tests

@@ -12,6 +12,17 @@ cl_command_queue queue() {
     return context().queue();
 }
 
+Context fresh_context(const ContextOptions& options) {
+    return require(Context::adopt(context().handle(), context().device().id, options));
+}
+
+Queue new_queue(cl_command_queue_properties properties) {
+    cl_int code = CL_SUCCESS;
+    cl_command_queue handle = clCreateCommandQueue(context().handle(), context().device().id, properties, &code);
+    if (code != CL_SUCCESS) throw std::runtime_error(text("clCreateCommandQueue failed with ", code));
+    return {handle, clReleaseCommandQueue};
+}
+
 Sample sample(const Problem& problem, uint32_t seed) {
     return tools::random_sample(problem, seed);
 }

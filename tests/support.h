@@ -21,6 +21,12 @@ using tools::Trial;
 const Context& context();
 cl_command_queue queue();
 
+// Another halops context, on the shared OpenCL one.
+Context fresh_context(const ContextOptions& options = {});
+
+using Queue = std::shared_ptr<std::remove_pointer_t<cl_command_queue>>;
+Queue new_queue(cl_command_queue_properties properties = 0);
+
 template <class... Parts>
 std::string text(const Parts&... parts) {
     std::ostringstream joined;

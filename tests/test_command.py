@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -112,3 +113,21 @@ def test_bench_keeps_order_and_text_in_every_format(halops):
         assert all(float(row["time_us"]) > 0 and row["schedule"] and row["device"] for row in rows)
     assert r'name=a,"b"\|\<i\>\_x\_ h=3' in bench("markdown")
     assert problems[0] in bench("table")
+
+
+def test_processes_share_a_cache_folder(halops, tmp_path):
+    arguments = ["check", "depthwise h=3 c=2 kernel=2", "--cache", "shared"]
+    with ThreadPoolExecutor() as pool:
+        for output in pool.map(lambda _: halops(*arguments), range(3)):
+            assert output.endswith("1 passed, 0 failed\n")
+    entries = {path: path.stat().st_mtime_ns for path in (tmp_path / "shared").iterdir()}
+    assert [path.suffix for path in entries] == [".halops"] * 2
+    assert halops(*arguments).endswith("1 passed, 0 failed\n")
+    assert entries == {path: path.stat().st_mtime_ns for path in (tmp_path / "shared").iterdir()}
+
+
+def test_a_device_with_small_work_groups_gets_schedules_that_fit(halops):
+    small = {"POCL_MAX_WORK_GROUP_SIZE": "64"}
+    problems = ["depthwise h=3 c=4 kernel=3", "separable h=3 c=4 out=4 kernel=2", "post_ops h=2 c=4 post=relu"]
+    assert "128 work items are over the device's limit of 64" in halops("explain", *problems, env=small)
+    assert halops("check", *problems, env=small).endswith("3 passed, 0 failed\n")

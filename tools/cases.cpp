@@ -109,6 +109,7 @@ Context open_context(const Request& request) {
     ContextOptions options;
     options.device = request.device;
     options.tuning_file = request.tuning;
+    options.cache_folder = request.cache;
     options.log = [verbose = request.verbose](LogLevel level, const std::string& message) {
         if (verbose || level == LogLevel::warning)
             std::cerr << "halops: " << (level == LogLevel::warning ? "warning: " : "") << message << "\n";

@@ -18,7 +18,7 @@ struct Request {
     std::vector<std::string> words;  // Problems, quoted or not.
     std::vector<std::string> files;
     std::vector<std::string> lists;
-    std::string tuning;
+    std::string tuning, cache;
     bool verbose = false;
     std::optional<size_t> device;
     Options options;  // Its schedule may be "all".

@@ -17,6 +17,7 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
         ->allow_extra_args(false)
         ->check(CLI::IsMember(list_names()));
     command->add_option("--tuning", request.tuning, "A file from `halops tune`");
+    command->add_option("--cache", request.cache, "A folder for compiled programs");
     command->add_flag("--verbose", request.verbose, "Log schedule choices and compiles");
     command->add_option("--device", request.device, "Its number in `halops devices`")->check(CLI::NonNegativeNumber);
     command->add_option("--schedule", request.options.schedule, "Force a schedule; check and bench also take `all`")
@@ -35,6 +36,7 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
 int dispatch(int argc, char** argv) {
     CLI::App app("GPU convolution operators: list devices; check, time, explain and run problems.", "halops");
     app.require_subcommand(0, 1);
+    app.set_version_flag("--version", version());
     Request request;
     CLI::App* devices = app.add_subcommand("devices", "List the OpenCL devices");
 

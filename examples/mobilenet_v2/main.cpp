@@ -181,6 +181,13 @@ int main(int argc, char** argv) try {
         ->check(CLI::ExistingFile);
     app.add_option("--device", settings.context.device, "Its number in `halops devices`")
         ->check(CLI::NonNegativeNumber);
+    app.add_option("--tuning", settings.context.tuning_file, "A file from `halops tune`");
+    app.add_option("--cache", settings.context.cache_folder, "A folder for compiled programs");
+    bool verbose = false;
+    app.add_flag("--verbose", verbose, "Log schedule choices and compiles");
+    settings.context.log = [&](halops::LogLevel level, const std::string& message) {
+        if (verbose || level == halops::LogLevel::warning) std::fprintf(stderr, "%s\n", message.c_str());
+    };
     app.add_flag("--specialize", settings.options.specialize, "Compile each layer for its exact shape");
     try {
         app.parse(argc, argv);

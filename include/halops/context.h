@@ -5,8 +5,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "halops/device.h"
+#include "halops/variant.h"
 
 namespace halops {
 
@@ -26,6 +28,12 @@ struct ContextOptions {
     std::string tuning_text = {};
     /// Called on whichever thread is in the library, with no lock held. Without it the library prints nothing.
     std::function<void(LogLevel, const std::string&)> log = {};
+    /// A folder for compiled programs, made if need be. Processes may share it. Keep it where only the app can write.
+    std::string cache_folder = {};
+    /// The same in memory: what `Context::cache_bytes` gave before, or an empty vector to start from.
+    std::optional<std::vector<uint8_t>> cache_bytes = {};
+    /// The app's own variants, which compete with the built-in ones.
+    std::vector<Variant> variants = {};
 };
 
 /// Copies share one context, and any thread may use it. Operators and buffers may outlive it.
@@ -41,6 +49,8 @@ public:
     cl_context handle() const;
     /// An in-order queue on the device, borrowed, for callers that have none of their own.
     cl_command_queue queue() const;
+    /// `ContextOptions::cache_bytes` and every program compiled since, to be saved. Empty if that option was not set.
+    std::vector<uint8_t> cache_bytes() const;
 
 private:
     friend struct detail::ContextState;

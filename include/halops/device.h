@@ -1,6 +1,7 @@
 // The OpenCL devices of this machine, and the properties by which schedules are chosen.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -21,6 +22,7 @@ struct DeviceInfo {
     bool is_gpu = false;
     int compute_units = 1;
     size_t max_work_group_size = 256;
+    std::array<size_t, 3> max_work_items = {256, 256, 256};  ///< Along each axis of a work group.
     uint64_t local_memory_bytes = 32768;
     bool dedicated_local_memory = false;  ///< False where local memory is ordinary memory, as on Mali and CPUs.
     uint64_t max_allocation_bytes = uint64_t{1} << 31;

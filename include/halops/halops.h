@@ -11,3 +11,4 @@
 #include "halops/separable.h"
 #include "halops/tuning.h"
 #include "halops/variant.h"
+#include "halops/version.h"

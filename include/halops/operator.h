@@ -13,9 +13,6 @@ namespace detail {
 class Plan;
 }
 
-/// Where a kernel reads its weights from.
-enum class WeightStorage { automatic, buffer, texture };
-
 struct Options {
     /// Forces a schedule by name; empty lets the library choose. Names may change between releases.
     std::string schedule = {};

@@ -1,11 +1,16 @@
 // A variant is one generator compiled with one set of parameters. The build and the runtime share this description.
 #pragma once
 
-#include "halops/operator.h"
+#include <vector>
+
+#include "halops/tensor.h"
 
 struct halide_filter_metadata_t;
 
 namespace halops {
+
+/// Where a kernel reads its weights from.
+enum class WeightStorage { automatic, buffer, texture };
 
 /// A schedule's parameters. Each field is also the generator parameter of that name. A transpose's square is
 /// `threads * columns` wide and `pixel_threads * rows` high.
@@ -32,6 +37,7 @@ struct Tile {
     int patch_rows = 1;
 };
 
+/// The CMake function `halops_write_variant_table` fills these in. See docs/schedules.md.
 struct Variant {
     const char* generator = "";
     const char* schedule = "";

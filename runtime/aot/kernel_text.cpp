@@ -3,15 +3,11 @@
 #include <algorithm>
 #include <string_view>
 
+#include "runtime/compression.h"
 #include "runtime/errors.h"
 
 namespace halops::detail {
 namespace {
-
-// prelude.cl and the post-op formulas, joined by the build.
-constexpr std::string_view kPrelude =
-#include "prelude.inc"
-    ;
 
 // Halide puts each parameter on a line of its own, with the name last, and ends with the local memory.
 std::vector<std::string> split_parameters(std::string_view list) {
@@ -42,7 +38,9 @@ std::string define_scalar(const std::string& parameter, const std::string& bits)
 }  // namespace
 
 Result<KernelText> write_kernel(const Recording& recording, const KernelOptions& options) {
-    const std::string_view source = recording.source;
+    const auto expanded = expand(recording.compressed_source, recording.source_bytes);
+    if (!expanded) return unsupported("kernel ", recording.kernel, ": its text is damaged");
+    const std::string_view source = *expanded;
     const std::string opening = concat("__kernel void ", recording.kernel, "(\n");
     const std::string_view closing = ")\n{\n";
     const size_t start = source.find(opening);
@@ -85,9 +83,9 @@ Result<KernelText> write_kernel(const Recording& recording, const KernelOptions&
     }
 
     const auto [x, y, z] = recording.group_size;
-    text.source = concat(source.substr(0, start), kPrelude, "__attribute__((reqd_work_group_size(", x, ", ", y, ", ", z,
-                         ")))\n__kernel void ", options.name, "(\n", signature, closing, first_lines,
-                         source.substr(end + closing.size()));
+    text.source = concat("#define HALOPS_POST_OPS ", options.post_op_kinds, "\n", source.substr(0, start),
+                         "__attribute__((reqd_work_group_size(", x, ", ", y, ", ", z, ")))\n__kernel void ",
+                         options.name, "(\n", signature, closing, first_lines, source.substr(end + closing.size()));
     return text;
 }
 

@@ -10,6 +10,7 @@ struct KernelOptions {
     std::string name;
     bool specialize = false;         // Every scalar becomes a constant, not only the `fixed_*` ones.
     std::vector<Slot> aliased = {};  // Slots that may share elements, and so must not be `restrict`.
+    uint32_t post_op_kinds = 1;      // A bit for each PostOp::Kind in use. Unused steps are the first, `identity`.
 };
 
 // The kernel's arguments are the slots' memory, their offsets as one vector, then the scalars in vectors of sixteen:

@@ -6,8 +6,7 @@ Result<std::shared_ptr<Launch>> Launch::create(ContextState& context, const Vari
                                                const KernelOptions& options) {
     HALOPS_LET(recording, record(variant, bindings));
     HALOPS_LET(text, write_kernel(recording, options));
-    HALOPS_LET(program, context.programs.get(context.context.get(), context.device, std::move(text.source),
-                                             !options.specialize));
+    HALOPS_LET(program, context.programs->get(std::move(text.source), options.name, !options.specialize));
     HALOPS_LET(kernel, HALOPS_MAKE(clCreateKernel, program->handle.get(), options.name.c_str()));
 
     size_t limit = 0;
@@ -15,6 +14,14 @@ Result<std::shared_ptr<Launch>> Launch::create(ContextState& context, const Vari
               &limit, nullptr);
     const size_t items = recording.group_size[0] * recording.group_size[1] * recording.group_size[2];
     if (items > limit) return unsupported("its ", items, " work items are over the compiled kernel's limit of ", limit);
+
+    cl_ulong local_bytes = 0;
+    HALOPS_CL(clGetKernelWorkGroupInfo, kernel.get(), context.device.id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes,
+              &local_bytes, nullptr);
+    if (local_bytes > context.device.local_memory_bytes) {
+        return unsupported("the compiled kernel's ", local_bytes, " bytes of local memory are over the device's ",
+                           context.device.local_memory_bytes);
+    }
 
     auto launch = std::make_shared<Launch>();
     launch->program_ = program;

@@ -1,4 +1,4 @@
-// The pipelines import the few halops_aot_* functions below in place of Halide's runtime, which would create a kernel
+// The pipelines import the three halops_aot_* functions below in place of Halide's runtime, which would create a kernel
 // on every launch, has no events, and aborts on errors. Each finds its recorder through Halide's user context.
 #include "runtime/aot/recording.h"
 
@@ -81,14 +81,15 @@ Result<Recording> record(const Variant& variant, const Bindings& bindings) {
 
 extern "C" {
 
-HALOPS_API int halops_aot_initialize_kernels(Recorder* recorder, void** /*state*/, const char* source, int /*size*/) {
-    recorder->recording.source = source;
+HALOPS_API int halops_aot_source(Recorder* recorder, const char* compressed, int compressed_bytes, int bytes) {
+    recorder->recording.compressed_source = {compressed, static_cast<size_t>(compressed_bytes)};
+    recorder->recording.source_bytes = bytes;
     return 0;
 }
 
-HALOPS_API int halops_aot_run(Recorder* recorder, void* /*state*/, const char* kernel, int groups_x, int groups_y,
-                              int groups_z, int items_x, int items_y, int items_z, int local_memory_bytes,
-                              const size_t* sizes, void* const* values, const int8_t* is_array) {
+HALOPS_API int halops_aot_run(Recorder* recorder, const char* kernel, int groups_x, int groups_y, int groups_z,
+                              int items_x, int items_y, int items_z, int local_memory_bytes, const size_t* sizes,
+                              void* const* values, const int8_t* is_array) {
     const auto triple = [](size_t x, size_t y, size_t z) { return std::array{x, y, z}; };
     Recording& recording = recorder->recording;
     recording.kernel = kernel;
@@ -115,20 +116,6 @@ HALOPS_API int halops_aot_refuse(Recorder* recorder, const char* rule) {
     recorder->refusal = rule;
     return halide_error_code_generic_error;
 }
-
-HALOPS_API int halops_aot_copy_to_device(Recorder* /*recorder*/, halide_buffer_t* /*buffer*/, const void* /*device*/) {
-    return 0;
-}
-
-HALOPS_API const void* halops_aot_device_interface() {
-    return nullptr;
-}
-
-HALOPS_API const void* halops_aot_image_device_interface() {
-    return nullptr;
-}
-
-HALOPS_API void halops_aot_finalize_kernels(Recorder* /*recorder*/, void* /*state*/) {}
 
 }  // extern "C"
 

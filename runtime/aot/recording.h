@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "halops/variant.h"
@@ -48,7 +49,8 @@ struct Recording {
         uint32_t bits = 0;  // A scalar's value.
     };
 
-    std::string source;
+    std::string_view compressed_source;  // By zlib, in the variant's own memory.
+    size_t source_bytes = 0;
     std::string kernel;
     std::array<size_t, 3> groups{};
     std::array<size_t, 3> group_size{};

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <tuple>
+
+#include "halops/version.h"
 #include "runtime/opencl/context_state.h"
 #include "runtime/tuning/tuning_file.h"
 
@@ -7,6 +11,34 @@ std::vector<halops::Variant> halops_builtin_variants();
 namespace halops {
 
 using namespace detail;
+
+namespace {
+
+Result<std::vector<Variant>> all_variants(const std::vector<Variant>& added) {
+    std::vector<Variant> all = builtin_variants();
+    for (const Variant& variant : added) {
+        if (variant.generator == nullptr || variant.schedule == nullptr || variant.call == nullptr ||
+            variant.metadata == nullptr) {
+            return invalid("variants: one has a null pointer; take them from halops_write_variant_table's function");
+        }
+        const auto identity = [](const Variant& of) {
+            return std::tuple{std::string_view(of.generator), std::string_view(of.schedule), of.type, of.layout};
+        };
+        if (std::any_of(all.begin(), all.end(),
+                        [&](const Variant& other) { return identity(other) == identity(variant); })) {
+            return invalid("variants: ", variant.generator, " already has a schedule named ", variant.schedule,
+                           " for that type and layout");
+        }
+        all.push_back(variant);
+    }
+    return all;
+}
+
+}  // namespace
+
+const char* version() {
+    return HALOPS_VERSION;
+}
 
 std::vector<Variant> builtin_variants() {
     return halops_builtin_variants();
@@ -24,6 +56,7 @@ Result<Context> Context::create(const ContextOptions& options) {
 
 Result<Context> Context::adopt(cl_context context, cl_device_id device, const ContextOptions& options) {
     if (context == nullptr || device == nullptr) return invalid("adopt: the context and the device must not be null");
+    HALOPS_LET(variants, all_variants(options.variants));
     HALOPS_LET(info, describe_device(device));
     HALOPS_LET(queue, HALOPS_MAKE(clCreateCommandQueue, context, device, 0));
     HALOPS_CL(clRetainContext, context);
@@ -32,10 +65,15 @@ Result<Context> Context::adopt(cl_context context, cl_device_id device, const Co
     state->context = own(context);
     state->queue = queue;
     state->device = info;
-    state->variants = builtin_variants();
-    state->on_log = options.log;
+    state->variants = variants;
+    state->log = {options.log};
     HALOPS_TRY(load_tuning(options, *state));
+    state->programs.emplace(context, info, options);
     return Context(state);
+}
+
+std::vector<uint8_t> Context::cache_bytes() const {
+    return state_->programs->cache().bytes();
 }
 
 const DeviceInfo& Context::device() const {

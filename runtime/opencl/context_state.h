@@ -13,17 +13,13 @@ namespace halops::detail {
 struct ContextState {
     static const std::shared_ptr<ContextState>& of(const Context& context) { return context.state_; }
 
-    void log(LogLevel level, const std::string& message) const {
-        if (on_log) on_log(level, message);
-    }
-
-    std::function<void(LogLevel, const std::string&)> on_log;
+    Log log;
     std::map<std::pair<std::string, bool>, std::string> tuned;  // By problem string, and whether specialized.
     Owned<cl_context> context;
     Owned<cl_command_queue> queue;
     DeviceInfo device;
     std::vector<Variant> variants;
-    Programs programs;
+    std::optional<Programs> programs;  // Set last, and released first.
 };
 
 Result<DeviceInfo> describe_device(cl_device_id id);

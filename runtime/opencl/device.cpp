@@ -62,6 +62,9 @@ Result<DeviceInfo> detail::describe_device(cl_device_id id) {
     HALOPS_TRY(read<size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, device.max_work_group_size));
     HALOPS_TRY(read<cl_ulong>(id, CL_DEVICE_LOCAL_MEM_SIZE, device.local_memory_bytes));
     HALOPS_TRY(read<cl_ulong>(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device.max_allocation_bytes));
+    std::array<size_t, 16> axes{};  // A device has at least three.
+    HALOPS_TRY(check(query(clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_ITEM_SIZES, axes), "clGetDeviceInfo"));
+    device.max_work_items = {axes[0], axes[1], axes[2]};
     HALOPS_TRY(describe_images(id, device));
     HALOPS_LET(name, device_text(id, CL_DEVICE_NAME));
     HALOPS_LET(driver, device_text(id, CL_DRIVER_VERSION));

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "halops/device.h"
+#include "runtime/opencl/binary_cache.h"
 #include "runtime/opencl/handles.h"
 
 namespace halops::detail {
@@ -16,12 +17,25 @@ struct Program {
 
 class Programs {
 public:
-    // A `lasting` program stays for the context's life; any other goes with its last operator.
-    Result<std::shared_ptr<const Program>> get(cl_context context, const DeviceInfo& device, std::string source,
-                                               bool lasting);
+    Programs(cl_context context, DeviceInfo device, const ContextOptions& options)
+        : context_(context), device_(std::move(device)), log_{options.log}, cache_(options) {}
+
+    // `kernel` names the program's one kernel. A `lasting` program stays for the context's life; any other goes with
+    // its last operator.
+    Result<std::shared_ptr<const Program>> get(std::string source, const std::string& kernel, bool lasting);
+
+    BinaryCache& cache() { return cache_; }
 
 private:
-    std::mutex mutex_;
+    Result<Owned<cl_program>> load_or_compile(const std::string& source, const std::string& kernel);
+    Result<Owned<cl_program>> load(const std::string& binary, const std::string& kernel) const;
+    Status build(cl_program program) const;
+
+    cl_context context_;
+    DeviceInfo device_;
+    Log log_;
+    BinaryCache cache_;
+    std::mutex mutex_;  // Guards the two below.
     std::unordered_multimap<size_t, std::weak_ptr<const Program>> by_hash_;
     std::vector<std::shared_ptr<const Program>> lasting_;
 };

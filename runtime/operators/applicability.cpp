@@ -58,30 +58,32 @@ std::string check_channels(const Job& job, const Tile& tile) {
     return {};
 }
 
-std::string check_device(const Tile& tile, const DeviceInfo& device) {
-    const int64_t items = int64_t{tile.threads} * tile.pixel_threads * tile.slices;
-    if (static_cast<size_t>(items) > device.max_work_group_size) {
+std::string check_device(const Recording& launch, const DeviceInfo& device) {
+    const auto& size = launch.group_size;
+    if (const size_t items = size[0] * size[1] * size[2]; items > device.max_work_group_size) {
         return concat("its ", items, " work items are over the device's limit of ", device.max_work_group_size);
     }
-    return {};
+    for (size_t axis = 0; axis < size.size(); ++axis) {
+        if (size[axis] > device.max_work_items[axis]) {
+            return concat("its ", size[axis], " work items on one axis are over the device's limit of ",
+                          device.max_work_items[axis]);
+        }
+    }
+    if (launch.local_memory_bytes <= device.local_memory_bytes) return {};
+    return concat("its ", launch.local_memory_bytes, " bytes of local memory are over the device's ",
+                  device.local_memory_bytes);
 }
 
 }  // namespace
 
 std::string check_variant(const ContextState& context, const Job& job, const Variant& variant) {
-    for (std::string reason :
-         {check_window(job.window(), variant.tile), check_reach(job, variant.tile), check_sum_length(job, variant.tile),
-          check_channels(job, variant.tile), check_device(variant.tile, context.device)}) {
+    for (std::string reason : {check_window(job.window(), variant.tile), check_reach(job, variant.tile),
+                               check_sum_length(job, variant.tile), check_channels(job, variant.tile)}) {
         if (!reason.empty()) return reason;
     }
     // The pipeline has the last word, and alone knows its local memory.
     const auto recording = record(variant, bind(job, variant));
-    if (!recording.ok()) return recording.status().message();
-    if (recording->local_memory_bytes > context.device.local_memory_bytes) {
-        return concat("its ", recording->local_memory_bytes, " bytes of local memory are over the device's ",
-                      context.device.local_memory_bytes);
-    }
-    return {};
+    return recording.ok() ? check_device(*recording, context.device) : recording.status().message();
 }
 
 }  // namespace halops::detail

@@ -107,10 +107,10 @@ double convolution_cost(const Job& job, const Tile& tile, const DeviceInfo& devi
 
 // Back to back, even an empty launch takes its time.
 double with_launch(double cost) {
-    return std::hypot(cost, 14500);
+    return std::hypot(cost, 12700);
 }
 
-double separable_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
+double separable_cost(const Job& job, const Tile& tile, const DeviceInfo& device, bool specialized) {
     const auto taps = static_cast<double>(job.window().taps());
     const double pixels = tile.patch_columns * tile.patch_rows;
     const double reads = tile.kernel == 0 ? pixels * taps
@@ -125,10 +125,14 @@ double separable_cost(const Job& job, const Tile& tile, const DeviceInfo& device
         work.steps * turns * (4 * pixels * (taps + 2.5) + 23 * (reads * (tile.aligned_input ? 1 : 3) + taps));
     work.registers += 2 * (tile.kernel == 0 ? pixels : reads);
     const double step_latency = 1620 + 160 * turns * (tile.kernel == 0 ? taps : 1);
-    return with_launch(local_memory_penalty(tile, device) *
-                       soft_maximum(1.15 * work.issue_cost(),
-                                    work.waves() * (0.9 * work.instructions + step_latency * work.steps + 3300),
-                                    0.125 * bytes_per_unit(job, device)));
+    // Each read needs registers for its address unless the shape is constant, and a stride makes for many reads.
+    const bool strided = job.window().stride.h > 1;
+    const double addressing = specialized ? 1 : strided ? 1.3 : 1.1;
+    const double widening = strided && job.input.type == DataType::f16 ? 1.15 : 1;
+    const double latency = work.waves() * (0.9 * work.instructions + step_latency * work.steps + 3300);
+    return with_launch(
+        local_memory_penalty(tile, device) * addressing * widening *
+        soft_maximum(1.2 * work.issue_cost(), (specialized ? 1 : 1.25) * latency, 0.125 * bytes_per_unit(job, device)));
 }
 
 // Copies are bound by memory: wide accesses help, and a transpose pays unless its squares are mostly empty.
@@ -142,16 +146,17 @@ double copy_cost(const Job& job, const Tile& tile) {
 
 }  // namespace
 
-double estimate_cost(const Job& job, const Tile& tile, const DeviceInfo& device) {
+double estimate_cost(const Job& job, const Tile& tile, const DeviceInfo& device, bool specialized) {
     if (!job.has_weights()) return copy_cost(job, tile);
-    if (job.family == Family::separable) return separable_cost(job, tile, device);
+    if (job.family == Family::separable) return separable_cost(job, tile, device, specialized);
     return job.family == Family::conv ? convolution_cost(job, tile, device) : depthwise_cost(job, tile, device);
 }
 
 double estimate_cost(const Job& separable, const Tile& depthwise, const Tile& pointwise, const DeviceInfo& device) {
-    // The depthwise rule has a scale of its own.
-    return with_launch(1.85 * depthwise_cost(separable.stages[0], depthwise, device)) +
-           with_launch(convolution_cost(separable.stages[1], pointwise, device));
+    // The depthwise rule has a scale of its own, and both overrate what half the bytes save.
+    const double scale = separable.input.type == DataType::f16 ? 1.2 : 1;
+    return with_launch(scale * 1.85 * depthwise_cost(separable.stages[0], depthwise, device)) +
+           with_launch(scale * convolution_cost(separable.stages[1], pointwise, device));
 }
 
 }  // namespace halops::detail

@@ -9,6 +9,9 @@ namespace {
 // Which buffers are the same is not known until `run`, so whatever may be the output loses its `restrict`.
 KernelOptions kernel_options(const Job& job, const Variant& variant, const Options& options) {
     KernelOptions kernel{kernel_name(job), options.specialize, {}};
+    for (const Job* stage : {&job, job.stages.empty() ? &job : &job.stages.front()}) {
+        for (const PostOp& step : stage->post_ops) kernel.post_op_kinds |= 1U << static_cast<int>(step.kind());
+    }
     if (job.may_run_in_place) kernel.aliased.push_back(Slot::input);
     const std::vector<TensorDesc> operands = operands_of(job.post_ops, job.output);
     for (size_t i = 0; i < operands.size(); ++i) {

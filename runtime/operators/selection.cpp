@@ -108,7 +108,7 @@ Result<Choice> select(const ContextState& context, const Job& job, const Options
         entries.push_back({variant.schedule,
                            variant.storage,
                            refusal,
-                           estimate_cost(job, variant.tile, context.device),
+                           estimate_cost(job, variant.tile, context.device, options.specialize),
                            {{&job, &variant}}});
     }
     if (!job.stages.empty()) entries.push_back(two_launches(context, job, options, rejections));

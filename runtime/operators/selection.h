@@ -34,7 +34,7 @@ std::string check_variant(const ContextState& context, const Job& job, const Var
 StorageChoice choose_storage(const Job& job, const DeviceInfo& device);
 
 // The time that the cost rule expects, in arbitrary units.
-double estimate_cost(const Job& job, const Tile& tile, const DeviceInfo& device);
+double estimate_cost(const Job& job, const Tile& tile, const DeviceInfo& device, bool specialized);
 double estimate_cost(const Job& separable, const Tile& depthwise, const Tile& pointwise, const DeviceInfo& device);
 
 }  // namespace halops::detail

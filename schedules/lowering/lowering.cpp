@@ -7,7 +7,8 @@ namespace {
 
 class AllPasses : public IRMutator {
 public:
-    explicit AllPasses(const PassOptions& options) : options_(options) {}
+    AllPasses(const Target& target, std::string prelude, const PassOptions& options)
+        : target_(target), prelude_(std::move(prelude)), options_(options) {}
 
     using IRMutator::mutate;
 
@@ -18,17 +19,23 @@ public:
                                 spell_for_opencl, share_index_math, route_refusals}) {
             lowered = pass(lowered);
         }
-        return lowered;
+        return hand_to_recorder(lowered, target_, prelude_);
     }
 
 private:
+    Target target_;
+    std::string prelude_;
     PassOptions options_;
 };
 
 }  // namespace
 
-void add_passes(Pipeline pipeline, const PassOptions& options) {
-    pipeline.add_custom_lowering_pass(new AllPasses(options));
+void add_passes(Pipeline pipeline, const Target& target, const std::string& prelude, const PassOptions& options) {
+    pipeline.add_custom_lowering_pass(new AllPasses(target, prelude, options));
+}
+
+int run_generator(std::vector<char*> arguments) {
+    return generate_filter_main(static_cast<int>(arguments.size()), arguments.data());
 }
 
 Stage independent(Func func) {
@@ -43,22 +50,15 @@ Expr call(const std::string& name, Type type, const std::vector<Expr>& arguments
 }
 
 // Halide prints only kernels, so this prints one that stores the value, and keeps its body.
-std::string print_cases(const std::string& signature, const std::vector<Expr>& cases) {
-    std::vector<Stmt> branches;
-    for (int kind = 0; kind < static_cast<int>(cases.size()); ++kind) {
-        const Stmt store = Store::make("value", cases[kind], 0, Parameter(), const_true(), {});
-        branches.push_back(IfThenElse::make(Variable::make(Int(32), "kind") == kind, store));
-    }
-    DeviceArgument value("value", true, MemoryType::Auto, Float(32), 1);
-    value.write = true;
-
+std::string print_statements(const Expr& value) {
+    DeviceArgument place("value", true, MemoryType::Auto, Float(32), 1);
+    place.write = true;
     const auto printer = new_CodeGen_OpenCL_Dev(get_host_target().with_feature(Target::OpenCL));
     printer->init_module();
-    printer->add_kernel(Block::make(branches), "cases", {value});
+    printer->add_kernel(Store::make("value", value, 0, Parameter(), const_true(), {}), "statements", {place});
     const std::string text = printer->compile_to_src().data();
-    const size_t begin = text.find('{', text.find("void cases("));
-    const size_t end = text.rfind('}') + 1;
-    return signature + " {\nfloat _value[1] = {0};\n" + text.substr(begin, end - begin) + "\nreturn _value[0];\n}\n";
+    const size_t begin = text.find('{', text.find("void statements("));
+    return text.substr(begin, text.rfind('}') + 1 - begin);
 }
 
 }  // namespace halops::lowering

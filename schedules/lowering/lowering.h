@@ -14,7 +14,11 @@ struct PassOptions {
 };
 
 // Makes a scheduled pipeline lower to the kernel that the runtime expects. passes.h says how.
-void add_passes(Halide::Pipeline pipeline, const PassOptions& options = {});
+void add_passes(Halide::Pipeline pipeline, const Halide::Target& target, const std::string& prelude,
+                const PassOptions& options = {});
+
+// Halide's generator command line. Returns the exit status.
+int run_generator(std::vector<char*> arguments);
 
 // Declares that the iterations of an update touch distinct elements, so that its loops may run in any order.
 Halide::Stage independent(Halide::Func func);
@@ -22,7 +26,7 @@ Halide::Stage independent(Halide::Func func);
 // A call that the kernel's prelude, OpenCL C itself or one of the passes defines.
 Halide::Expr call(const std::string& name, Halide::Type type, const std::vector<Halide::Expr>& arguments);
 
-// An OpenCL C function with this signature, which returns the float `cases[_kind]`.
-std::string print_cases(const std::string& signature, const std::vector<Halide::Expr>& cases);
+// A block of OpenCL C that puts this float in `_value[0]`.
+std::string print_statements(const Halide::Expr& value);
 
 }  // namespace halops::lowering

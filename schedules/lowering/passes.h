@@ -44,6 +44,10 @@ Stmt share_index_math(const Stmt& pipeline);
 // Sends the pipeline's failed checks to the runtime's one handler.
 Stmt route_refusals(const Stmt& pipeline);
 
+// Has Halide print the kernel, compresses that text with the prelude, and turns the calls to Halide's runtime into
+// calls to runtime/aot/recording.cpp.
+Stmt hand_to_recorder(const Stmt& pipeline, const Target& target, const std::string& prelude);
+
 template <class Node>
 [[noreturn]] void fail(const std::string& what, const Node& where) {
     std::ostringstream message;

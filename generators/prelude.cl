@@ -1,4 +1,4 @@
-// What Halide's kernels call but cannot print. The build puts halops_post_op_1, from the generators' formulas, after it.
+// What Halide's kernels call but cannot print. prelude.cpp adds halops_post_op_1, from the generators' formulas.
 #define halops_multiply_add(a, b, c) ((a) * (b) + (c))
 #define halops_choose(condition, a, b) ((condition) ? (a) : (b))
 

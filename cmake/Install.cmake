@@ -1,0 +1,46 @@
+# Four components: runtime (the library), development (its headers and package files), generator and tools.
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/halops)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+install(TARGETS halops EXPORT halopsTargets LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
+    INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES LICENSE TYPE DOC COMPONENT runtime)
+
+configure_package_config_file(cmake/halopsConfig.cmake.in halopsConfig.cmake INSTALL_DESTINATION ${package_dir})
+write_basic_package_version_file(halopsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+configure_file(cmake/halops.pc.in halops.pc @ONLY)
+install(DIRECTORY include/halops TYPE INCLUDE COMPONENT development)
+install(EXPORT halopsTargets NAMESPACE halops:: DESTINATION ${package_dir} COMPONENT development)
+install(FILES ${PROJECT_BINARY_DIR}/halopsConfig.cmake ${PROJECT_BINARY_DIR}/halopsConfigVersion.cmake
+    cmake/HalopsVariants.cmake cmake/variant_table.cpp.in cmake/variant_table.h.in
+    DESTINATION ${package_dir} COMPONENT development)
+install(FILES ${PROJECT_BINARY_DIR}/halops.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+
+if(TARGET halops_generator)
+    # Its copy of Halide has a folder of its own, out of the way of any other.
+    set_target_properties(halops_generator PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib}/halops)
+    install(TARGETS halops_generator COMPONENT generator)
+    install(IMPORTED_RUNTIME_ARTIFACTS Halide::Halide DESTINATION ${CMAKE_INSTALL_LIBDIR}/halops COMPONENT generator)
+    file(GLOB halide_licence ${HALOPS_HALIDE_INCLUDE_DIR}/../../halide-*.dist-info/licenses/LICENSE.txt)
+    install(FILES ${halide_licence} DESTINATION ${CMAKE_INSTALL_LIBDIR}/halops COMPONENT generator)
+endif()
+
+if(HALOPS_BUILD_TOOLS)
+    set_target_properties(halops_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+    install(TARGETS halops_command COMPONENT tools)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+    set(CPACK_GENERATOR TGZ)
+    set(CPACK_STRIP_FILES ON)
+    set(CPACK_SYSTEM_NAME ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+    # Two archives, which unpack into one folder: the generator's is large, and apps do not need it.
+    set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
+    set(CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY ON)
+    include(CPack)
+    foreach(component runtime development tools)
+        cpack_add_component(${component} GROUP library)
+    endforeach()
+endif()
