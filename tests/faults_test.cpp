@@ -35,6 +35,7 @@ TEST(Faults, InCreatingAContext) {
 }
 
 TEST(Faults, InCompiling) {
+    context();
     const Problem layer = problem("post_ops h=2 c=3 post=relu");
     fail_each_call([&] {
         const auto own = Context::adopt(context().handle(), context().device().id);

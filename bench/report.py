@@ -1,0 +1,216 @@
+"""Sums up a folder of CSV files from scripts/benchmark: prints Markdown tables, and draws chart.svg there."""
+
+import argparse
+import csv
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import geometric_mean
+
+from matplotlib import rcParams
+from matplotlib.figure import Figure
+
+LISTS = Path(__file__).parent / "problems"
+Row = dict[str, str]
+Cell = str | int | float | None
+
+
+def problems(name: str) -> list[str]:
+    lines = (LISTS / f"{name}.txt").read_text().splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def key(problem: str, name: str, default: str = "") -> str:
+    return dict(word.split("=", 1) for word in problem.split()[1:]).get(name, default)
+
+
+def shape(problem: str) -> str:
+    return "`" + " ".join(word for word in problem.split() if not word.startswith(("name=", "pad="))) + "`"
+
+
+def mean_ratio(pairs: Iterable[tuple[float | None, float | None]]) -> float | None:
+    ratios = [a / b for a, b in pairs if a and b]
+    return geometric_mean(ratios) if ratios else None
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """Leaves out the rows and columns that have no figure."""
+
+    def text(cell: Cell) -> str:
+        if isinstance(cell, float):
+            return f"{cell:.{2 if cell < 4 else 1 if cell < 1000 else 0}f}"
+        return "" if cell is None else str(cell)
+
+    kept = [row for row in rows if any(isinstance(cell, float) for cell in row)]
+    columns = [i for i in range(len(header)) if any(row[i] is not None for row in kept)]
+    if kept:
+        print(f"### {title}\n")
+        for row in [header, ["---"] * len(header), *kept]:
+            print("| " + " | ".join(text(row[i]) for i in columns) + " |")
+        print()
+
+
+class Report:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.every: dict[str, list[Row]] = defaultdict(list)
+        for row in self.read("schedules"):
+            self.every[row["problem"]].append(row)
+        self.default = {p: float(r["time_us"]) for p, rows in self.every.items() for r in rows if r["default"] == "yes"}
+        self.rows = {row["problem"]: row for row in self.read("specialized")}
+        self.ours, self.cudnn, self.clblast = self.times("specialized"), self.times("cudnn"), self.times("clblast")
+        self.groups: dict[str, list[str]] = defaultdict(list)
+        for problem in problems("headline"):
+            self.groups[key(problem, "name")].append(problem)
+
+    def read(self, name: str) -> list[Row]:
+        path = self.folder / f"{name}.csv"
+        return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
+
+    def times(self, name: str) -> dict[str, float]:
+        return {row["problem"]: float(row["time_us"]) for row in self.read(name)}
+
+    def best(self, problem: str, storage: str = "") -> float | None:
+        return min((float(r["time_us"]) for r in self.every[problem] if storage in ("", r["storage"])), default=None)
+
+    def detail(self, problem: str) -> list[Cell]:
+        row = self.rows.get(problem)
+        if row is None:
+            return [None] * 5
+        return [row["schedule"], *(float(row[c]) for c in ("time_us", "gb_per_s", "gflop_per_s", "roofline_percent"))]
+
+    def summary(self) -> None:
+        groups = dict(self.groups)
+        for name in ("mobilenet_v2", "resnet50", "efficientnet_b0", "convnext_t", "awkward"):
+            for problem in problems(name):
+                batch = "n1" if key(problem, "n", "1") == "1" else "batched"
+                groups.setdefault(f"{name} {problem.split()[0]} {batch}", []).append(problem)
+        table(
+            "Ratios, as geometric means",
+            ["layers", "cuDNN / ours", "its lowest row", "CLBlast / ours", "unspecialized / ours", "default / best"],
+            [
+                [
+                    name,
+                    mean_ratio((self.cudnn.get(p), self.ours.get(p)) for p in group),
+                    min(
+                        (self.cudnn[p] / self.ours[p] for p in group if p in self.cudnn and p in self.ours),
+                        default=None,
+                    ),
+                    mean_ratio((self.clblast.get(p), self.ours.get(p)) for p in group),
+                    mean_ratio((self.default.get(p), self.ours.get(p)) for p in group),
+                    mean_ratio((self.default.get(p), self.best(p)) for p in group),
+                ]
+                for name, group in groups.items()
+            ],
+        )
+
+    def layers(self) -> None:
+        columns = ["problem", "schedule", "us", "GB/s", "GFLOP/s", "% of roofline"]
+        table(
+            "The headline layers",
+            [*columns, "cuDNN us", "CLBlast us"],
+            [[shape(p), *self.detail(p), self.cudnn.get(p), self.clblast.get(p)] for p in problems("headline")],
+        )
+        table("Weight conversion", columns, [[shape(p), *self.detail(p)] for p in problems("fc_weights")])
+
+    def beside(self, title: str, name: str) -> None:
+        """A list whose problems are the headline's, in another type or layout."""
+        keys = ("n", "h", "c", "out", "kernel")
+        same = {(key(p, "type", "f32"), *(key(p, k) for k in keys)): self.ours.get(p) for p in problems("headline")}
+        rows: list[list[Cell]] = [
+            [
+                shape(p).split(" type=")[0].split(" layout=")[0].rstrip("`") + "`",
+                *self.detail(p)[:2],
+                *(same.get((t, *(key(p, k) for k in keys))) for t in ("f32", "f16")),
+            ]
+            for p in problems(name)
+            if p in self.ours
+        ]
+        table(title, ["problem", "schedule", "us", "NHWC f32 us", "NHWC f16 us"], rows)
+
+    def storages(self) -> None:
+        rows: list[list[Cell]] = []
+        for name, group in self.groups.items():
+            pairs = [(t, b) for p in group if (t := self.best(p, "texture")) and (b := self.best(p, "buffer"))]
+            if pairs:
+                means = [geometric_mean(times) for times in zip(*pairs, strict=True)]
+                rows.append([name, means[1], means[0], mean_ratio(pairs), max(t / b for t, b in pairs)])
+        header = ["layers", "buffer us", "texture us", "texture / buffer", "its highest row"]
+        table("Weights in a buffer and in a texture: the best unspecialized schedule of each", header, rows)
+
+    def fusion(self) -> None:
+        chains: dict[str, list[Cell]] = defaultdict(list)
+        for row in self.read("unfused"):
+            chains[row["problem"]].append(float(row["time_us"]))
+        rows = [[shape(problem), *times, None][:3] for problem, times in chains.items()]
+        table("Post-ops", ["problem", "fused us", "as a second launch, us"], rows)
+
+        two = self.times("two_launches")
+        blocks = problems("separable")
+        rows = []
+        for problem in (p for p in blocks if key(p, "type") == ""):
+            rows.append([shape(problem.removeprefix("separable ").replace(" kernel=3", "").split(" mid=")[0])])
+            for p in (problem, problem.replace(" mid=", " type=f16 mid=")):
+                rows[-1] += [*self.detail(p)[:2], two.get(p)]
+        table(
+            "Separable blocks of MobileNetV2", ["block", "f32", "us", "two launches", "f16", "us", "two launches"], rows
+        )
+        large = [p for p in blocks if int(key(p, "h")) >= 28]
+        gains: list[list[Cell]] = [
+            [
+                f"batch {n}",
+                *(
+                    mean_ratio((two.get(p), self.ours.get(p)) for p in large if (key(p, "n"), key(p, "type")) == (n, t))
+                    for t in ("", "f16")
+                ),
+            ]
+            for n in ("1", "32")
+        ]
+        table("Two launches / the default, on the blocks at 28x28 and above", ["", "f32", "f16"], gains)
+
+    def network(self) -> None:
+        runs: dict[str, dict[str, float]] = defaultdict(dict)
+        for row in self.read("network"):
+            runs[row["problem"]][row["schedule"]] = float(row["time_us"])
+        rows: list[list[Cell]] = [[name, run["specialized"], run["arguments"]] for name, run in runs.items()]
+        table("MobileNetV2, whole", ["", "specialized us", "unspecialized us"], rows)
+
+    def chart(self) -> None:
+        peer, times = ("cuDNN", self.cudnn) if self.cudnn else ("CLBlast", self.clblast)
+        ratios = {
+            name: [times[p] / self.ours[p] for p in ps if p in times and p in self.ours]
+            for name, ps in self.groups.items()
+        }
+        ratios = {name: values for name, values in reversed(ratios.items()) if values}
+        if not ratios:
+            return
+        rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "halops"})
+        figure = Figure(figsize=(8, 3.2), layout="constrained")
+        axes = figure.subplots()
+        means = [geometric_mean(values) for values in ratios.values()]
+        labels = [f"{name}: {mean:.2f}x" for name, mean in zip(ratios, means, strict=True)]
+        axes.barh(labels, means, color=["#4c9f70" if mean >= 1 else "#d08c60" for mean in means])
+        for y, values in enumerate(ratios.values()):
+            axes.plot(values, [y] * len(values), ".", color="black")
+        axes.axvline(1, color="gray", linewidth=1)
+        axes.set_xlabel(f"{peer}'s time / halops's time (bars: geometric mean; dots: layers)")
+        axes.set_title(next(iter(self.rows.values()))["device"])
+        figure.savefig(self.folder / "chart.svg", metadata={"Date": None, "Creator": None})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    report = Report(parser.parse_args().folder)
+    report.summary()
+    report.network()
+    report.layers()
+    report.storages()
+    report.fusion()
+    report.beside("8-bit", "quantized")
+    report.beside("NCHW", "nchw")
+    report.chart()
+
+
+if __name__ == "__main__":
+    main()
