@@ -19,7 +19,7 @@ TARGET     the host code's Halide target, such as x86-64-linux or arm-64-android
 parameters (default first):
   type=f32|f16|u8        u8 also serves s8; fc_weights goes by size, and also takes u16, u32 and u64
   layout=nhwc|nchw
-  storage=buffer|texture where depthwise and conv read their weights; a texture needs channels in fours
+  storage=buffer|texture where depthwise and conv read their weights; a depthwise texture needs channels=4
   kernel=0 stride=0      depthwise, separable: the one square window that it takes, or 0 for any
   channels=1             output channels per work item: 1, 2, 4 or 8 in depthwise; a multiple of 4 in conv and separable
   columns=1              output columns per work item; pixels in conv and separable
@@ -54,7 +54,7 @@ int main(int argc, char** argv) try {
         if (word.rfind("target=", 0) == 0) word += "-opencl-no_runtime-no_bounds_query-user_context";
         arguments.push_back(word.data());
     }
-    return halops::lowering::run_generator(arguments);
+    return halops::lowering::run_generator(arguments) == 0 ? 0 : 1;
 } catch (const std::exception& error) {
     std::cerr << "halops_generator: " << error.what() << "\n";
     return 1;

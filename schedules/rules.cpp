@@ -36,7 +36,10 @@ void check_rules(Family family, const Parameters& parameters) {
                 "compensated: only without slices and local memory");
     } else {
         require(tile.slices == 1, "slices: only for conv and separable");
-        const int widest = family == Family::fc_weights ? 16 : 8;
+        require(parameters.storage.value() == WeightStorage::buffer || tile.channels == 4,
+                "channels: a depthwise texture needs exactly 4");
+        require(type != DataType::u64 || tile.channels <= 4, "channels: at most 4 of u64");
+        const int widest = family == Family::fc_weights && type == DataType::u8 ? 16 : 8;
         require(tile.channels <= widest && (tile.channels & (tile.channels - 1)) == 0,
                 "channels: it must be 1, 2, 4 or 8");
         require(family == Family::depthwise || tile.channels == 1 || (tile.aligned_input && tile.aligned_output),

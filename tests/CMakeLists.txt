@@ -6,6 +6,9 @@ add_executable(halops_tests ${sources})
 target_link_libraries(halops_tests PRIVATE halops_harness GTest::gmock_main)
 target_compile_options(halops_tests PRIVATE -O0)
 target_precompile_headers(halops_tests PRIVATE <gmock/gmock.h>)
+halops_add_variant(halops_tests conv one_quad_a_step
+    TILE channels=4 columns=4 threads=8 pixel_threads=8 local=true aligned_input=true aligned_output=true)
+halops_write_variant_table(halops_tests test_variants)
 gtest_discover_tests(halops_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 # Oclgrind reports out-of-bounds accesses and data races, but does not fail by itself.

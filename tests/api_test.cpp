@@ -131,9 +131,20 @@ TEST(Api, BuffersAndContextsRefuseBadRequests) {
 TEST(Api, AnAppsVariantsNeedNamesOfTheirOwn) {
     ContextOptions options;
     options.variants = {builtin_variants().back()};
-    EXPECT_THAT(Context::create(options).status(), is_invalid("already has a schedule named general"));
+    options.variants[0].schedule = "two_launches";
+    EXPECT_THAT(Context::create(options).status(), is_invalid("the name two_launches is reserved"));
+    options.variants[0].schedule = "mine";
+    options.variants.push_back(options.variants[0]);
+    EXPECT_THAT(Context::create(options).status(), is_invalid("already has a schedule named mine"));
     options.variants = {Variant()};
     EXPECT_THAT(Context::create(options).status(), is_invalid("variants: one has a null pointer"));
+}
+
+TEST(Api, AnArrayTakesABufferAndAnOffsetAsATensorDoes) {
+    const Buffer buffer = upload({1, 2});
+    const Weights weights{{buffer.handle(), 1}};
+    EXPECT_EQ(weights.weights.host, nullptr);
+    EXPECT_EQ(weights.weights.device.offset, 1);
 }
 
 TEST(Api, TheVersionsAgree) {

@@ -115,10 +115,10 @@ TEST(Programs, ANewInputSizeCompilesNothing) {
     for (const auto& [keys, schedule] :
          {std::pair{"depthwise c=8", "3x3_2x2x4"}, std::pair{"conv c=8 out=8", "local_128x16"},
           std::pair{"separable c=8 out=8", "3x3_64x32"}}) {
-        create(problem(text(keys, " h=5 kernel=3 pad=1 post=add:full")), {schedule});
+        create(problem(text(keys, " h=5 kernel=3 pad=1 post=mul:channel")), {schedule});
         const int before = interposer().compiles;
         for (const char* size : {" h=1", " n=3 h=40 w=7"}) {
-            EXPECT_TRUE(matches_reference(problem(text(keys, size, " kernel=3 pad=1 post=add:full")), {schedule}));
+            EXPECT_TRUE(matches_reference(problem(text(keys, size, " kernel=3 pad=1 post=mul:channel")), {schedule}));
         }
         EXPECT_EQ(interposer().compiles, before) << keys;
     }

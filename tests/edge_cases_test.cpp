@@ -107,7 +107,7 @@ TEST(Weights, AreReplacedWithoutTouchingRunsInFlight) {
     cl_event pack_gate = clCreateUserEvent(context().handle(), nullptr);
 
     require(layer.run(queue(), {input, before, {}, {run_gate}}));
-    require(layer.set_weights(other, {Floats{3}, {}, {pack_gate}}));
+    require(layer.set_weights(other, {Floats{3}, {}, {}, {}, {}, {pack_gate}}));
     EXPECT_THAT(layer.set_weights(other, {Floats{4, 5}}), is_invalid("weights: 8 bytes given"));
     require(layer.run(queue(), {input, after}));
     clSetUserEventStatus(run_gate, CL_COMPLETE);

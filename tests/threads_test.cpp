@@ -68,9 +68,8 @@ TEST(Threads, RunOneOperatorOnTheirOwnQueuesWhileItsWeightsChange) {
 TEST(Threads, ChainRunsByEventsOnAnOutOfOrderQueue) {
     const Queue shared = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     const std::vector<float> two = {2}, half = {-0.5};
-    const Operator negate =
-        require(create_operator(context(), shared.get(), problem("separable h=64 c=1 out=1 bias=no"),
-                                {two, {}, {}, nullptr, {}, half}, {"two_launches"}));
+    const Operator negate = require(create_operator(
+        context(), shared.get(), problem("separable h=64 c=1 out=1 bias=no"), {two, {}, half}, {"two_launches"}));
     on_threads([&](int thread) {
         const std::vector<float> start(4096, thread + 1);
         const std::array<Buffer, 3> buffers = {upload(start), upload(start), upload(start)};

@@ -90,7 +90,7 @@ HostArray& Sample::array(const WeightSignature& which) {
 }
 
 Weights Sample::as_weights() const {
-    return {weights.bytes, bias.bytes, {}, nullptr, scales.bytes, pointwise_weights.bytes, pointwise_bias.bytes};
+    return {weights.bytes, bias.bytes, pointwise_weights.bytes, pointwise_bias.bytes, scales.bytes};
 }
 
 int64_t elements_of(const WeightSignature& array) {

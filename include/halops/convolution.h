@@ -30,7 +30,7 @@ struct Padding {
 enum class Rounding { floor, ceil };
 
 /// The axes of the caller's weights, slowest first: output channel, input channel within the group, row, column.
-/// TFLite's and TensorFlow's depthwise weights both have the bytes of `hwio`.
+/// Depthwise weights from TFLite, TensorFlow and Arm Compute Library (in NHWC) all have the bytes of `hwio`.
 enum class WeightOrder { oihw, ohwi, hwio };
 
 /// What the convolutions describe alike. The input is f32, f16, u8 or s8, and the output and weights have its

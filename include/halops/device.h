@@ -18,6 +18,7 @@ struct DeviceInfo {
     std::string name;
     std::string platform;
     std::string driver;
+    std::string version;     ///< Of OpenCL, and on Mali the only place that names the driver's release.
     uint32_t vendor_id = 0;  ///< The PCI vendor, such as 0x10de for NVIDIA.
     bool is_gpu = false;
     int compute_units = 1;

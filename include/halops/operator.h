@@ -50,7 +50,7 @@ struct Array {
         if (std::is_same_v<T, int8_t>) type = DataType::s8;
     }
     Array(Tensor device) : device(device) {}
-    Array(cl_mem device) : device(device) {}
+    Array(cl_mem device, size_t offset = 0) : device(device, offset) {}
     Array(const Buffer& device) : device(device) {}
 
     const void* host = nullptr;
@@ -63,12 +63,12 @@ struct Array {
 /// and device memory released, as soon as the call returns; device memory may be overwritten once `done` completes.
 struct Weights {
     Array weights = {};
-    Array bias = {};                      ///< Empty if the description has no bias.
+    Array bias = {};               ///< Empty if the description has no bias.
+    Array pointwise_weights = {};  ///< For the 1x1 stage of a separable convolution.
+    Array pointwise_bias = {};
+    Array weight_scales = {};             ///< For per-channel 8-bit weights: f32, in host memory.
     std::vector<cl_event> wait_for = {};  ///< Packing starts after these.
     cl_event* done = nullptr;             ///< If set, receives an event for the packing, which the caller releases.
-    Array weight_scales = {};             ///< For per-channel 8-bit weights: f32, in host memory.
-    Array pointwise_weights = {};         ///< For the 1x1 stage of a separable convolution.
-    Array pointwise_bias = {};
 };
 
 struct RunArgs {

@@ -2,7 +2,7 @@
 #include <tuple>
 
 #include "halops/version.h"
-#include "runtime/opencl/context_state.h"
+#include "runtime/operators/selection.h"
 #include "runtime/tuning/tuning_file.h"
 
 // Written by the build, from schedules/variants.cmake.
@@ -20,6 +20,10 @@ Result<std::vector<Variant>> all_variants(const std::vector<Variant>& added) {
         if (variant.generator == nullptr || variant.schedule == nullptr || variant.call == nullptr ||
             variant.metadata == nullptr) {
             return invalid("variants: one has a null pointer; take them from halops_write_variant_table's function");
+        }
+        if (const std::string_view name = variant.schedule;
+            name == kTwoLaunches || name == "all" || name.rfind("general", 0) == 0) {
+            return invalid("variants: the name ", name, " is reserved, as are two_launches, all and general...");
         }
         const auto identity = [](const Variant& of) {
             return std::tuple{std::string_view(of.generator), std::string_view(of.schedule), of.type, of.layout};

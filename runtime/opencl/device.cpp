@@ -68,12 +68,14 @@ Result<DeviceInfo> detail::describe_device(cl_device_id id) {
     HALOPS_TRY(describe_images(id, device));
     HALOPS_LET(name, device_text(id, CL_DEVICE_NAME));
     HALOPS_LET(driver, device_text(id, CL_DRIVER_VERSION));
+    HALOPS_LET(version, device_text(id, CL_DEVICE_VERSION));
     HALOPS_LET(platform_name, query_text("clGetPlatformInfo", [&](auto... rest) {
                    return clGetPlatformInfo(platform, CL_PLATFORM_NAME, rest...);
                }));
     device.id = id;
     device.name = name;
     device.driver = driver;
+    device.version = version;
     device.platform = platform_name;
     device.is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
     device.dedicated_local_memory = local_memory == CL_LOCAL;

@@ -59,8 +59,8 @@ Result<std::shared_ptr<const Program>> Programs::get(std::string source, const s
 }
 
 Result<Owned<cl_program>> Programs::load_or_compile(const std::string& source, const std::string& kernel) {
-    const std::string key = concat(HALOPS_VERSION, '\0', device_.platform, '\0', device_.name, '\0', device_.driver,
-                                   '\0', kBuildOptions, '\0', source, '\0');
+    const std::string key = concat(HALOPS_VERSION, '\0', device_.platform, '\0', device_.name, '\0', device_.version,
+                                   '\0', device_.driver, '\0', kBuildOptions, '\0', source, '\0');
     if (const auto binary = cache_.is_on() ? cache_.find(key) : std::nullopt) {
         auto loaded = load(*binary, kernel);
         if (loaded.ok()) {

@@ -13,10 +13,8 @@ KernelOptions kernel_options(const Job& job, const Variant& variant, const Optio
         for (const PostOp& step : stage->post_ops) kernel.post_op_kinds |= 1U << static_cast<int>(step.kind());
     }
     if (job.may_run_in_place) kernel.aliased.push_back(Slot::input);
-    const std::vector<TensorDesc> operands = operands_of(job.post_ops, job.output);
-    for (size_t i = 0; i < operands.size(); ++i) {
-        if (operands[i].shape == job.output.shape) kernel.aliased.push_back(operand_slot(i));
-    }
+    // Whatever its shape: a small input can give any operand the output's, and must not need another compile.
+    for (size_t i = 0; i < operands_of(job.post_ops, job.output).size(); ++i) kernel.aliased.push_back(operand_slot(i));
     // NVIDIA's compiler moves `restrict` reads past a barrier, which undoes the prefetch.
     if (job.family == Family::conv && variant.tile.local)
         kernel.aliased.insert(kernel.aliased.end(), {Slot::input, Slot::weights});

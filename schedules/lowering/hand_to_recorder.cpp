@@ -2,6 +2,7 @@
 // kernel text shrinks about eight times, and is expanded only if the variant is chosen.
 #include <zlib.h>
 
+#include "halops/version.h"
 #include "schedules/lowering/passes.h"
 
 namespace halops::lowering {
@@ -32,7 +33,8 @@ private:
         }
         packed.crop(0, 0, static_cast<int>(size));
         const Expr buffer = Variable::make(type_of<halide_buffer_t*>(), packed.name() + ".buffer", packed);
-        return to_recorder("halops_aot_source", {Call::make(Handle(), Call::buffer_get_host, {buffer}, Call::Extern),
+        return to_recorder("halops_aot_source", {HALOPS_VERSION_MAJOR, HALOPS_VERSION_MINOR,
+                                                 Call::make(Handle(), Call::buffer_get_host, {buffer}, Call::Extern),
                                                  packed.width(), static_cast<int>(text.size())});
     }
 

@@ -2,7 +2,6 @@
 // which leaves a work group idle while it reads. This makes it
 //                  read; { store to local memory; read the next step; barrier; compute; barrier }
 // with the values in flight held in registers. The barrier after the reads stops the driver from delaying them.
-// Reading one step past the end is safe, as every read is guarded.
 #include "schedules/lowering/passes.h"
 
 namespace halops::lowering {
@@ -13,7 +12,9 @@ class Extract : public IRMutator {
 public:
     enum class Part { read, stage, compute };
 
-    Extract(Part part, std::string local_memory) : part_(part), local_memory_(std::move(local_memory)) {}
+    // Reads are made only if `wanted`.
+    Extract(Part part, std::string local_memory, Expr wanted = const_true())
+        : part_(part), local_memory_(std::move(local_memory)), wanted_(std::move(wanted)) {}
 
     // The type of each value in flight.
     const std::vector<Type>& in_flight() const { return in_flight_; }
@@ -29,7 +30,10 @@ private:
         const std::string name = register_name(in_flight_.size());
         const Expr index = lanes > 1 ? Ramp::make(0, 1, lanes) : Expr(0);
         in_flight_.push_back(call->type);
-        reads_.push_back(Store::make(name, call, index, Parameter(), const_true(lanes), {0, 0}));
+        const Expr condition = is_const_one(wanted_) ? call->args[0] : wanted_ && uniform(call->args[0]);
+        const Expr read =
+            Call::make(call->type, call->name, {condition, call->args[1], call->args[2]}, call->call_type);
+        reads_.push_back(Store::make(name, read, index, Parameter(), const_true(lanes), {0, 0}));
         return Load::make(call->type, name, index, Buffer<>(), Parameter(), const_true(lanes), {0, 0});
     }
 
@@ -55,6 +59,7 @@ private:
 
     Part part_;
     std::string local_memory_;
+    Expr wanted_;
     bool staging_ = false;
     std::vector<Type> in_flight_;
     std::vector<Stmt> reads_;
@@ -82,7 +87,11 @@ class PrefetchNextStep : public KernelMutator {
         const Stmt read = reads.mutate(loop->body);
         const Stmt stage = Extract(Extract::Part::stage, local_memory_).mutate(loop->body);
         const Stmt compute = Extract(Extract::Part::compute, local_memory_).mutate(loop->body);
-        const Stmt read_next = substitute(loop->name, Variable::make(Int(32), loop->name) + 1, read);
+        // Halide drops the guards that it can prove inside the loop, so they do not cover the step after the last.
+        const Expr step = Variable::make(Int(32), loop->name);
+        const Stmt read_next =
+            substitute(loop->name, step + 1,
+                       Extract(Extract::Part::read, local_memory_, step < loop->min + loop->extent).mutate(loop->body));
 
         Stmt result = Block::make(substitute(loop->name, loop->min, read),
                                   with_body(loop, Block::make({stage, read_next, barrier_, compute, barrier_})));

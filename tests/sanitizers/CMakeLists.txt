@@ -10,6 +10,7 @@ endforeach()
 
 file(GLOB_RECURSE runtime CONFIGURE_DEPENDS ${root}/runtime/*.cpp)
 file(GLOB tests CONFIGURE_DEPENDS ${root}/tests/*_test.cpp)
+list(FILTER tests EXCLUDE REGEX own_variants)
 set(support tools/host_array.cpp tools/reference.cpp tools/trial.cpp tests/support.cpp tests/interposer.cpp)
 list(TRANSFORM support PREPEND ${root}/)
 
