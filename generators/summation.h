@@ -9,7 +9,8 @@ namespace halops::generators {
 
 // Defines `sum(at)` as `start` plus `term` over the term's reduction domain, and returns it. A plain f32 sum of many
 // thousand terms drifts past the allowed error; a compensated one (Kahan's) also keeps what each addition rounded away.
-inline Expr accumulate(Func sum, const std::vector<Var>& at, const Expr& start, const Expr& term, bool compensated) {
+inline Expr accumulate(const Func& sum, const std::vector<Var>& at, const Expr& start, const Expr& term,
+                       bool compensated) {
     if (!compensated) {
         sum(at) = start;
         sum(at) += term;

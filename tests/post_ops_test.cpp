@@ -52,8 +52,9 @@ TEST(PostOps, FormulasGiveKnownValues) {
     EXPECT_EQ(apply("clamp:-inf:1", {-HUGE_VALF, 0, 2, HUGE_VALF}), (Floats{-HUGE_VALF, 0, 1, 1}));
     EXPECT_EQ(apply("prelu:full", {2, -2, 2, -2}, {3, 3, -3, -3}), (Floats{2, -6, 2, 6}));
     EXPECT_EQ(apply("prelu_slope:full", {2, -2, 2, -2}, {3, 3, -3, -3}), (Floats{3, 3, -6, 6}));
-    EXPECT_EQ(apply("linear:2:1,square,linear:1:-1,sqrt", {-1, 0, 0.125, 0.3125}),
-              (Floats{0, 0, 0.75, std::sqrt(1.640625F)}));
+    // OpenCL lets sqrt be off by 3 ulp.
+    EXPECT_THAT(apply("linear:2:1,square,linear:1:-1,sqrt", {-1, 0, 0.125, 0.3125}),
+                testing::Pointwise(testing::FloatEq(), Floats{0, 0, 0.75, std::sqrt(1.640625F)}));
 }
 
 class FourLong : public testing::TestWithParam<const char*> {};

@@ -40,10 +40,12 @@ TEST(Threads, EachHasItsOwnContext) {
 }
 
 TEST(Threads, ShareOneContextAndItsCache) {
-    std::atomic<int> messages = 0;
+    std::atomic<int> compiles = 0;
     ContextOptions options;
     options.cache_bytes.emplace();
-    options.log = [&](LogLevel /*level*/, const std::string& /*message*/) { ++messages; };
+    options.log = [&](LogLevel /*level*/, const std::string& message) {
+        compiles += message.rfind("compiled", 0) == 0 ? 1 : 0;
+    };
     const Context shared = fresh_context(options);
     on_threads([&](int thread) {
         for (int gain = 0; gain < 10; ++gain) {
@@ -51,7 +53,7 @@ TEST(Threads, ShareOneContextAndItsCache) {
             EXPECT_FALSE(shared.cache_bytes().empty());
         }
     });
-    EXPECT_GE(messages, 30);
+    EXPECT_EQ(compiles, 2);  // The layer, and the packing of its weights.
 }
 
 TEST(Threads, RunOneOperatorOnTheirOwnQueuesWhileItsWeightsChange) {

@@ -1,9 +1,11 @@
 // Runs MobileNetV2 with halops, checks its logits against the CPU reference, and times it.
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <fstream>
+#include <future>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -22,6 +24,7 @@ using Clock = std::chrono::steady_clock;
 
 struct Settings {
     int batch = 1;
+    int threads = 8;
     DataType type = DataType::f32;
     std::string weights, photo, labels;
     ContextOptions context;
@@ -32,18 +35,38 @@ double microseconds_since(Clock::time_point start) {
     return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
 }
 
+// Threads let the driver compile several programs at once.
+std::vector<Operator> create_operators(const Context& context, const std::vector<Layer>& layers,
+                                       const Settings& settings) {
+    std::vector<std::optional<Operator>> made(layers.size());
+    std::atomic<size_t> next = 0;
+    const auto work = [&] {
+        for (size_t i = 0; (i = next++) < layers.size();) {
+            made[i] = require(create_operator(context, context.queue(), layers[i].problem,
+                                              layers[i].arrays.as_weights(), settings.options));
+        }
+    };
+    std::vector<std::future<void>> threads(settings.threads);
+    for (auto& thread : threads) thread = std::async(std::launch::async, work);
+    for (auto& thread : threads) thread.get();
+
+    std::vector<Operator> operators;
+    operators.reserve(made.size());
+    for (const auto& layer : made) operators.push_back(*layer);
+    return operators;
+}
+
 // The network on the device: an operator per layer, and a few buffers that they take turns with.
 class Runner {
 public:
-    Runner(const Context& context, const std::vector<Layer>& layers, const HostArray& images, const Options& options)
-        : queue_(context.queue()) {
+    Runner(const Context& context, const std::vector<Layer>& layers, std::vector<Operator> operators,
+           const HostArray& images)
+        : queue_(context.queue()), operators_(std::move(operators)) {
         size_t largest = images.bytes.size();
         size_t workspace = 1;
-        for (const Layer& layer : layers) {
-            operators_.push_back(
-                require(create_operator(context, queue_, layer.problem, layer.arrays.as_weights(), options)));
-            largest = std::max(largest, operators_.back().output().bytes());
-            workspace = std::max(workspace, operators_.back().workspace_bytes());
+        for (const Operator& layer : operators_) {
+            largest = std::max(largest, layer.output().bytes());
+            workspace = std::max(workspace, layer.workspace_bytes());
         }
         for (int i = 0; i <= kActivations; ++i) buffers_.push_back(require(Buffer::create(context, largest)));
         buffers_.push_back(require(Buffer::create(context, workspace)));
@@ -143,7 +166,7 @@ int run(const Settings& settings) {
     std::fflush(stdout);
 
     const auto start = Clock::now();
-    const Runner runner(context, layers, images, settings.options);
+    const Runner runner(context, layers, create_operators(context, layers, settings), images);
     std::printf("created %zu operators in %.0f ms\n\n", layers.size(), microseconds_since(start) / 1000);
     const std::vector<double> logits = runner.logits().values();
 
@@ -183,6 +206,9 @@ int main(int argc, char** argv) try {
         ->check(CLI::NonNegativeNumber);
     app.add_option("--tuning", settings.context.tuning_file, "A file from `halops tune`");
     app.add_option("--cache", settings.context.cache_folder, "A folder for compiled programs");
+    app.add_option("--threads", settings.threads, "That create the operators")
+        ->check(CLI::Range(1, 64))
+        ->capture_default_str();
     bool verbose = false;
     app.add_flag("--verbose", verbose, "Log schedule choices and compiles");
     settings.context.log = [&](halops::LogLevel level, const std::string& message) {

@@ -40,12 +40,21 @@ Result<std::string> binary_of(cl_program program, cl_device_id device, const std
 Result<std::shared_ptr<const Program>> Programs::get(std::string source, const std::string& kernel, bool lasting) {
     const size_t hash = std::hash<std::string>()(source);
     std::unique_lock lock(mutex_);
+    finished_.wait(lock, [&] { return compiling_.count(hash) == 0; });
     for (auto [entry, end] = by_hash_.equal_range(hash); entry != end; ++entry) {
         auto known = entry->second.lock();
         if (known && known->source == source) return known;
     }
 
-    lock.unlock();  // Other threads may compile meanwhile; at worst two compile the same text.
+    // Other threads compile other programs meanwhile. Those that want this one wait, however this call ends.
+    compiling_.insert(hash);
+    lock.unlock();
+    const auto finish = [&](Programs* /*self*/) {
+        if (!lock) lock.lock();
+        compiling_.erase(hash);
+        finished_.notify_all();
+    };
+    const std::unique_ptr<Programs, decltype(finish)> on_return(this, finish);
     HALOPS_LET(handle, load_or_compile(source, kernel));
     auto program = std::make_shared<const Program>(Program{std::move(source), handle});
     lock.lock();

@@ -1,7 +1,9 @@
 // The programs compiled in one context, so that layers with the same kernel text share one compile.
 #pragma once
 
+#include <condition_variable>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "halops/device.h"
@@ -35,7 +37,9 @@ private:
     DeviceInfo device_;
     Log log_;
     BinaryCache cache_;
-    std::mutex mutex_;  // Guards the two below.
+    std::mutex mutex_;  // Guards the rest.
+    std::condition_variable finished_;
+    std::set<size_t> compiling_;  // By hash.
     std::unordered_multimap<size_t, std::weak_ptr<const Program>> by_hash_;
     std::vector<std::shared_ptr<const Program>> lasting_;
 };
