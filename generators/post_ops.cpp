@@ -6,13 +6,13 @@ using namespace Halide;
 
 namespace {
 
-// Comparisons, as OpenCL's min and max may swallow NaN.
+// OpenCL's min and max swallow NaN, so each of these keeps it in the form that is fastest.
 Expr at_least(const Expr& v, const Expr& lo) {
     return select(v < lo, lo, v);
 }
 
 Expr between(const Expr& v, const Expr& lo, const Expr& hi) {
-    return select(v > hi, hi, at_least(v, lo));
+    return select(is_nan(v), v, call("fmin", Float(32), {call("fmax", Float(32), {v, lo}), hi}));
 }
 
 Expr sigmoid(const Expr& v) {
@@ -53,7 +53,7 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
     return {};
 }
 
-// `formula` is printed once, as the function halops_post_op: inlined in every element it triples a kernel's text.
+// `formula` is printed once, as the function behind halops_post_op: inlined in every element it triples a kernel's text.
 Expr ChainInputs::apply(Expr value, const std::array<Expr, kMaxPostOps>& operands) const {
     for (int i = 0; i < kMaxPostOps; ++i) {
         value = call("halops_post_op", Float(32), {value, operands[i], steps_[i].kind, steps_[i].a, steps_[i].b});

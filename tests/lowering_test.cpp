@@ -42,8 +42,8 @@ TEST(Lowering, TheNextStepIsReadBeforeThisStepsArithmetic) {
 
 TEST(Lowering, OnlyALongSumIsAddedUpInBlocks) {
     EXPECT_THAT(local_kernel(),
-                testing::AllOf(HasSubstr("float _earlier_blocks[16];"), HasSubstr("_fixed_long_sum = as_int(0u)")));
-    EXPECT_THAT(kernel_of("conv h=3 c=64 out=4 kernel=3", {"local_128x16"}), HasSubstr("_fixed_long_sum = as_int(1u)"));
+                testing::AllOf(HasSubstr("float _earlier_blocks[16];"), HasSubstr("_fixed_long_sum = (int)(0u)")));
+    EXPECT_THAT(kernel_of("conv h=3 c=64 out=4 kernel=3", {"local_128x16"}), HasSubstr("_fixed_long_sum = (int)(1u)"));
 }
 
 TEST(Lowering, KernelsMultiplyInsteadOfDividing) {
@@ -67,9 +67,9 @@ TEST(Lowering, IndexMathIsPrintedOnce) {
 }
 
 TEST(Lowering, TheChainsStructureIsConstantAndShapesAreArguments) {
-    EXPECT_THAT(local_kernel(), HasSubstr("const int _fixed_step_0 = as_int(1u);"));
+    EXPECT_THAT(local_kernel(), HasSubstr("const int _fixed_step_0 = (int)(1u);"));
     EXPECT_THAT(local_kernel(), HasSubstr("_fixed_first_operand_step == 3"));
-    EXPECT_THAT(local_kernel(), HasSubstr("const int _output_width = as_int(scalars_"));
+    EXPECT_THAT(local_kernel(), HasSubstr("const int _output_width = (int)(scalars_"));
     EXPECT_EQ(kernel_of("conv n=3 h=5 w=9 c=32 out=8 kernel=3 stride=2 post=relu", {"local_128x16"}), local_kernel());
 }
 

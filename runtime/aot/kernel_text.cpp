@@ -29,10 +29,10 @@ std::string without_restrict(std::string parameter) {
     return at == std::string::npos ? parameter : parameter.erase(at, word.size());
 }
 
-// `bits` is an expression of type uint.
+// `bits` is an expression of type uint. A driver folds a cast as it parses, but not as_int.
 std::string define_scalar(const std::string& parameter, const std::string& bits) {
     const bool is_float = parameter.find(" float ") != std::string::npos;
-    return concat(parameter, " = ", is_float ? "as_float(" : "as_int(", bits, ");\n");
+    return concat(parameter, " = ", is_float ? "as_float(" : "(int)(", bits, ");\n");
 }
 
 }  // namespace
