@@ -4,6 +4,7 @@ include(GoogleTest)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(halops_tests ${sources})
 target_link_libraries(halops_tests PRIVATE halops_harness GTest::gmock_main)
+target_include_directories(halops_tests SYSTEM PRIVATE ${HALOPS_HALIDE_INCLUDE_DIR})
 target_compile_options(halops_tests PRIVATE -O0)
 target_precompile_headers(halops_tests PRIVATE <gmock/gmock.h>)
 halops_add_variant(halops_tests conv one_quad_a_step

@@ -1,4 +1,6 @@
 // The tuner and its file.
+#include <HalideRuntime.h>
+
 #include <algorithm>
 
 #include "tests/support.h"
@@ -90,6 +92,38 @@ TEST(Tuner, RecordsTheFastestAndKeepsOtherDevicesEntries) {
     const std::string again = require(tune(context(), {problem(kLayer)}, options));
     EXPECT_EQ(count(again, "\"schedule\""), 2);
     EXPECT_THAT(again, HasSubstr("Another GPU"));
+}
+
+Variant general_depthwise() {
+    const std::vector<Variant> all = builtin_variants();
+    return *std::find_if(all.begin(), all.end(), [](const Variant& variant) {
+        return text(variant.generator, " ", variant.schedule) == "depthwise general" && variant.type == DataType::f32 &&
+               variant.layout == Layout::nhwc;
+    });
+}
+
+// The general schedule, reading one column too far to the left.
+int call_with_wrong_padding(void** arguments) {
+    const Variant variant = general_depthwise();
+    const halide_filter_metadata_t& pipeline = *variant.metadata();
+    for (int i = 0; i < pipeline.num_arguments; ++i) {
+        if (std::string_view(pipeline.arguments[i].name) == "padding_x") ++*static_cast<int*>(arguments[i]);
+    }
+    return variant.call(arguments);
+}
+
+TEST(Tuner, NeverTimesAWrongSchedule) {
+    ContextOptions own;
+    own.variants = {general_depthwise()};
+    own.variants[0].schedule = "wrong";
+    own.variants[0].call = call_with_wrong_padding;
+    std::vector<std::string> refused;
+    TuneOptions options{600};
+    options.progress = [&](const TuneProgress& step) {
+        if (step.time_us == 0) refused.push_back(step.schedule + ": " + step.note);
+    };
+    EXPECT_THAT(require(tune(fresh_context(own), {problem(kLayer)}, options)), testing::Not(HasSubstr("wrong")));
+    EXPECT_THAT(refused, testing::ElementsAre("wrong: its output differs from the general schedule's"));
 }
 
 TEST(Tuner, TakesSeparableAnd8BitProblems) {
