@@ -29,10 +29,21 @@ std::string without_restrict(std::string parameter) {
     return at == std::string::npos ? parameter : parameter.erase(at, word.size());
 }
 
-// `bits` is an expression of type uint. A driver folds a cast as it parses, but not as_int.
+// The 32-bit type whose bits carry a scalar parameter.
+std::string carrier_of(const std::string& parameter) {
+    if (parameter.find(" float ") != std::string::npos) return "float";
+    return parameter.find(" uint ") != std::string::npos ? "uint" : "int";
+}
+
+// `bits` is an expression of type uint. Casting it to int would be up to the driver above INT_MAX.
 std::string define_scalar(const std::string& parameter, const std::string& bits) {
-    const bool is_float = parameter.find(" float ") != std::string::npos;
-    return concat(parameter, " = ", is_float ? "as_float(" : "(int)(", bits, ");\n");
+    return concat(parameter, " = as_", carrier_of(parameter), "(", bits, ");\n");
+}
+
+// A driver folds a literal as it parses, but not as_int.
+std::string define_constant(const std::string& parameter, uint32_t bits) {
+    if (carrier_of(parameter) == "int") return concat(parameter, " = ", static_cast<int32_t>(bits), ";\n");
+    return define_scalar(parameter, concat(bits, "u"));
 }
 
 }  // namespace
@@ -67,7 +78,7 @@ Result<KernelText> write_kernel(const Recording& recording, const KernelOptions&
         } else if (is_array) {
             first_lines += without_restrict(parameter) + " = 0;\n";
         } else if (options.specialize || name_of(parameter).rfind("_fixed_", 0) == 0) {
-            first_lines += define_scalar(parameter, concat(bits, "u"));
+            first_lines += define_constant(parameter, bits);
         } else {
             text.scalars.resize(scalars / 16 + 1);
             text.scalars.back().s[scalars % 16] = bits;
