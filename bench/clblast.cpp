@@ -77,7 +77,7 @@ int main(int argc, char** argv) try {
     halops::tools::Request request;
     CLI::App app("Times CLBlast on the f32 direct convolutions of problem files, and prints CSV.");
     app.add_option("files", request.files)->required();
-    app.add_option("--device", request.device, "Its number in `halops devices`");
+    app.add_option("--device", request.device, "Its number in `halops devices`")->check(CLI::Range(0, 999));
     CLI11_PARSE(app, argc, argv);
     halops::bench::print_times(request);
 } catch (const std::exception& error) {

@@ -33,6 +33,8 @@ TEST(ProblemString, EachRefusalNamesTheValueAndTheRule) {
              {"depthwise h=4.5 c=4", "h: '4.5' is not a whole number"},
              {"depthwise h=99999999999999999999 c=4", "is not a whole number"},
              {"depthwise h=4 c=0", "input c: 0 is less than 1"},
+             {"depthwise h=0 c=4", "input h: 0 is less than 1"},
+             {"depthwise h=0 c=4 layout=nchw", "input h: 0 is less than 1"},
              {"depthwise h=4 c=4 kernel=3x3x3", "kernel: '3x3x3' is not K or HxW"},
              {"depthwise h=4 c=4 kernel=5", "kernel height: its span, 5, is larger than the padded input, 4"},
              {"depthwise h=4 c=4 stride=1x0", "stride width: 0 is less than 1"},

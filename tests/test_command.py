@@ -67,7 +67,11 @@ def test_a_bad_problem_file_names_the_cause(halops, tmp_path, content, message):
     [
         (["check", "--file", "absent.txt"], "absent.txt: No such file"),
         (["check", SMALL, "--device", "99"], "--device: 99"),
+        (["check", SMALL, "--device", "-1"], "-1 not in range 0 to 999"),
         (["check", SMALL, "--schedule", "best"], "schedule: best is none of"),
+        (["explain", SMALL, "--schedule", "all"], "only check and bench take `all`"),
+        (["explain", SMALL, "--schedule", "best"], f"{SMALL}: schedule: best"),
+        (["check", SMALL, "conv h=3 c=4"], "conv h=3 c=4: out: it is missing"),
         (["chekc", SMALL], "chekc"),
         (["bench", SMALL, "--min-time", "nan"], "--min-time"),
         (["bench", SMALL, "--format", "xml"], "xml"),

@@ -87,7 +87,7 @@ std::vector<Case> read_cases(const Request& request) {
         typed.back() += word + " ";
     }
     std::vector<Case> cases;
-    for (const std::string& line : typed) add_case(cases, line, "");
+    for (const std::string& line : typed) add_case(cases, line, typed.size() > 1 ? tidy(line) + ": " : "");
 
     for (const std::string& path : request.files) add_lines(cases, read_text(path), path);
     for (const std::string& wanted : request.lists) {
@@ -117,15 +117,21 @@ Context open_context(const Request& request) {
     return require(Context::create(options));
 }
 
+Selection selection_of(const Context& context, const Case& problem, const Options& options) {
+    if (options.schedule == "all") throw BadInput("--schedule: only check and bench take `all`");
+    const auto selection = explain(context, problem.problem, options);
+    if (!selection.ok()) require(Status(selection.status().code(), problem.text + ": " + selection.status().message()));
+    return *selection;
+}
+
 std::vector<Options> rows_of(const Context& context, const Case& problem, const Options& options) {
     Options row = options;
     if (options.schedule == "all") row.schedule.clear();
-    const auto selection = explain(context, problem.problem, row);
-    if (!selection.ok()) require(Status(selection.status().code(), problem.text + ": " + selection.status().message()));
+    const Selection selection = selection_of(context, problem, row);
     if (options.schedule != "all") return {row};
 
     std::vector<Options> rows;
-    for (const Candidate& candidate : selection->candidates) {
+    for (const Candidate& candidate : selection.candidates) {
         row.schedule = candidate.schedule;
         if (candidate.applicable) rows.push_back(row);
     }

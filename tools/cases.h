@@ -35,6 +35,9 @@ std::vector<Case> read_cases(const Request& request);
 
 Context open_context(const Request& request);
 
+// What one schedule's options select. A refusal names the problem.
+Selection selection_of(const Context& context, const Case& problem, const Options& options);
+
 // The options for each row of a problem: one, or with `--schedule all` one per applicable schedule.
 std::vector<Options> rows_of(const Context& context, const Case& problem, const Options& options);
 

@@ -114,7 +114,7 @@ int explain_command(const Request& request, bool show_source) {
     const Context context = open_context(request);
     std::cout << "device: " << context.device().name << "\n";
     for (const Case& problem : cases) {
-        const Selection selection = require(explain(context, problem.problem, request.options));
+        const Selection selection = selection_of(context, problem, request.options);
         std::cout << "\nproblem: " << problem.text << "\nschedule: " << selection.schedule
                   << "\nkernel: " << selection.kernel_name << "\nweights: " << to_string(selection.storage) << "\n  "
                   << selection.storage_reason << "\nschedules:\n";
@@ -161,7 +161,9 @@ int run_command(const Request& request, const RunFiles& files) {
     if (cases.size() != 1) throw BadInput("run: " + std::to_string(cases.size()) + " problems given, but it takes one");
     const Signature arrays = require(signature(cases[0].problem));
     Sample sample = read_sample(cases[0].problem, arrays, files);
-    Trial trial(open_context(request), cases[0].problem, std::move(sample));
+    const Context context = open_context(request);
+    selection_of(context, cases[0], request.options);  // For its refusals.
+    Trial trial(context, cases[0].problem, std::move(sample));
     write_npy(files.output, trial.run(trial.create(request.options)), file_shape(cases[0].problem, arrays.output));
     return 0;
 }

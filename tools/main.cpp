@@ -19,7 +19,7 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
     command->add_option("--tuning", request.tuning, "A file from `halops tune`");
     command->add_option("--cache", request.cache, "A folder for compiled programs");
     command->add_flag("--verbose", request.verbose, "Log schedule choices and compiles");
-    command->add_option("--device", request.device, "Its number in `halops devices`")->check(CLI::NonNegativeNumber);
+    command->add_option("--device", request.device, "Its number in `halops devices`")->check(CLI::Range(0, 999));
     command->add_option("--schedule", request.options.schedule, "Force a schedule; check and bench also take `all`")
         ->transform(CLI::detail::to_lower);
     command->add_flag("--specialize", request.options.specialize, "Compile each kernel for its exact shape");

@@ -21,8 +21,10 @@ struct NamedAxis {
     int64_t Dims::*field;
 };
 
+constexpr std::array<NamedAxis, 4> kAxes = {{{"n", &Dims::n}, {"h", &Dims::h}, {"w", &Dims::w}, {"c", &Dims::c}}};
+
 std::array<NamedAxis, 4> fastest_first(Layout layout) {
-    const NamedAxis n{"n", &Dims::n}, h{"h", &Dims::h}, w{"w", &Dims::w}, c{"c", &Dims::c};
+    const auto [n, h, w, c] = kAxes;
     return layout == Layout::nhwc ? std::array{c, w, h, n} : std::array{w, h, c, n};
 }
 
@@ -142,7 +144,8 @@ Status detail::check_fits_device(const std::string& role, uint64_t bytes, const 
 Status detail::validate_tensor(const std::string& role, const TensorDesc& desc) {
     HALOPS_TRY(check_enumerator(role + " type", desc.type, DataType::f64));
     HALOPS_TRY(check_enumerator(role + " layout", desc.layout, Layout::nchw));
-    for (const NamedAxis& axis : fastest_first(desc.layout)) {
+    // h comes before w, which a problem string may have copied from it.
+    for (const NamedAxis& axis : kAxes) {
         HALOPS_TRY(check_range(concat(role, " ", axis.name), desc.shape.*axis.field, 1, kSaturated));
     }
     const int64_t alignment = desc.view.alignment_bytes;
