@@ -202,8 +202,7 @@ int main(int argc, char** argv) try {
     app.add_option("--photo", settings.photo, "A JPEG or PNG file to classify")->check(CLI::ExistingFile);
     app.add_option("--labels", settings.labels, "A JSON file whose id2label names the classes")
         ->check(CLI::ExistingFile);
-    app.add_option("--device", settings.context.device, "Its number in `halops devices`")
-        ->check(CLI::Range(0, 999));
+    app.add_option("--device", settings.context.device, "Its number in `halops devices`")->check(CLI::Range(0, 999));
     app.add_option("--tuning", settings.context.tuning_file, "A file from `halops tune`");
     app.add_option("--cache", settings.context.cache_folder, "A folder for compiled programs");
     app.add_option("--threads", settings.threads, "That create the operators")
