@@ -1,4 +1,6 @@
 // The life of an operator: contexts, queues, events and buffers, on values small enough to work out by eye.
+#include <future>
+
 #include "tests/support.h"
 
 namespace halops::tests {
@@ -49,6 +51,23 @@ TEST(Api, RunOnlyEnqueuesAndFollowsEvents) {
     ASSERT_EQ(clWaitForEvents(1, &done), CL_SUCCESS);
     EXPECT_THAT(download(output), ElementsAre(3, 5, 7, 9));
     clReleaseEvent(done);
+    clReleaseEvent(gate);
+}
+
+TEST(Api, AContextLeavesNoWorkOnItsQueue) {
+    cl_event gate = clCreateUserEvent(context().handle(), nullptr);
+    cl_event packed = nullptr;
+    std::optional<Context> own = fresh_context();
+    require(Conv2d::create(*own, own->queue(), desc<Conv2dDesc>("conv h=2 c=1 out=1 bias=no"),
+                           {Floats{2}, {}, {}, {}, {}, {gate}, &packed}));
+    auto state_after_release = std::async(std::launch::async, [&] {
+        own.reset();
+        return state_of(packed);
+    });
+    state_after_release.wait_for(std::chrono::milliseconds(100));  // Lets a release that does not wait get ahead.
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    EXPECT_EQ(state_after_release.get(), CL_COMPLETE);
+    clReleaseEvent(packed);
     clReleaseEvent(gate);
 }
 

@@ -23,6 +23,11 @@ def test_check_takes_quoted_and_unquoted_problems(halops):
     assert halops("check", SMALL, *SMALL.split(), *SMALL.split()).endswith("3 passed, 0 failed\n")
 
 
+def test_explain_prints_the_source_and_exits_cleanly_with_a_cold_driver(halops, tmp_path):
+    source = halops("explain", "--source", f"{SMALL} post=relu6", env={"POCL_CACHE_DIR": str(tmp_path)})
+    assert "__kernel void depthwise_3x3_relu6(" in source
+
+
 def test_explain_and_schedule_all_agree(halops):
     problem = "depthwise h=4 c=3 kernel=2"
     explanation = halops("explain", problem)

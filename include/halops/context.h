@@ -37,6 +37,7 @@ struct ContextOptions {
 };
 
 /// Copies share one context, and any thread may use it. Operators and buffers may outlive it.
+/// Destroying the last copy or operator waits for the work on `queue()`, and on no other queue.
 class HALOPS_API Context {
 public:
     /// Makes an OpenCL context of its own.

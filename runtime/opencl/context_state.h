@@ -13,6 +13,11 @@ namespace halops::detail {
 struct ContextState {
     static const std::shared_ptr<ContextState>& of(const Context& context) { return context.state_; }
 
+    // PoCL crashes if the process exits while it prepares a queued launch, such as the packing that `create` leaves.
+    ~ContextState() {
+        if (queue) clFinish(queue.get());
+    }
+
     Log log;
     std::map<std::pair<std::string, bool>, std::string> tuned;  // By problem string, and whether specialized.
     Owned<cl_context> context;
