@@ -53,8 +53,7 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
     return {};
 }
 
-// `formula` is printed once, as the function behind halops_post_op: inlined in every element it triples a kernel's
-// text.
+// `formula` is printed once, as the function halops_post_op: inlined in every element it triples a kernel's text.
 Expr ChainInputs::apply(Expr value, const std::array<Expr, kMaxPostOps>& operands) const {
     for (int i = 0; i < kMaxPostOps; ++i) {
         value = call("halops_post_op", Float(32), {value, operands[i], steps_[i].kind, steps_[i].a, steps_[i].b});

@@ -1,4 +1,4 @@
-// What Halide's kernels call but cannot print. prelude.cpp adds halops_formula_1, from the generators' formulas.
+// What Halide's kernels call but cannot print. prelude.cpp adds halops_post_op_1, from the generators' formulas.
 #define halops_multiply_add(a, b, c) ((a) * (b) + (c))
 #define halops_choose(condition, a, b) ((condition) ? (a) : (b))
 
@@ -31,13 +31,7 @@ static inline float4 halops_read_texel(__read_only image2d_t image, bool wanted,
 }
 #endif
 
-// A step's kind is a constant, so the driver drops an identity as it parses, rather than inlining it first.
-#define halops_post_op_1(v, t, kind, a, b) ((kind) == 0 ? (v) : halops_formula_1(v, t, kind, a, b))
-#define halops_post_op_2(v, t, kind, a, b) ((kind) == 0 ? (v) : halops_formula_2(v, t, kind, a, b))
-#define halops_post_op_4(v, t, kind, a, b) ((kind) == 0 ? (v) : halops_formula_4(v, t, kind, a, b))
-#define halops_post_op_8(v, t, kind, a, b) ((kind) == 0 ? (v) : halops_formula_8(v, t, kind, a, b))
-static inline float halops_formula_1(float _v, float _t, int _kind, float _a, float _b);
-
+static inline float halops_post_op_1(float _v, float _t, int _kind, float _a, float _b);
 static inline float halops_from_half_1(ushort bits) { return vload_half(0, (const __private half*)&bits); }
 static inline ushort halops_to_half_1(float value) {
     ushort bits;
@@ -49,9 +43,9 @@ static inline ushort halops_to_half_1(float value) {
 static inline int halops_round_1(float value) { return convert_int_sat(round(value)); }
 
 #define HALOPS_DOUBLE_WIDTH(n, half_n)                                                                   \
-    static inline float##n halops_formula_##n(float##n v, float##n t, int kind, float a, float b) {             \
-        return (float##n)(halops_formula_##half_n(v.lo, t.lo, kind, a, b),                               \
-                          halops_formula_##half_n(v.hi, t.hi, kind, a, b));                              \
+    static inline float##n halops_post_op_##n(float##n v, float##n t, int kind, float a, float b) {             \
+        return (float##n)(halops_post_op_##half_n(v.lo, t.lo, kind, a, b),                               \
+                          halops_post_op_##half_n(v.hi, t.hi, kind, a, b));                              \
     }                                                                                                    \
     static inline int##n halops_round_##n(float##n value) { return convert_int##n##_sat(round(value)); } \
     static inline float##n halops_from_half_##n(ushort##n bits) {                                               \

@@ -6,13 +6,11 @@
 
 namespace halops::generators {
 
-static_assert(static_cast<int>(PostOp::Kind::identity) == 0, "as prelude.cl has it");
-
 std::string prelude() {
     std::ostringstream text;
     text <<
 #include "prelude.inc"
-        "static inline float halops_formula_1(float _v, float _t, int _kind, float _a, float _b) {\n"
+        "static inline float halops_post_op_1(float _v, float _t, int _kind, float _a, float _b) {\n"
         "float _value[1] = {0};\n";
 
     // The runtime says which kinds a kernel uses. A driver would otherwise optimize every formula before dropping it.

@@ -42,8 +42,9 @@ TEST(Lowering, TheNextStepIsReadBeforeThisStepsArithmetic) {
 
 TEST(Lowering, OnlyALongSumIsAddedUpInBlocks) {
     EXPECT_THAT(local_kernel(),
-                testing::AllOf(HasSubstr("float _earlier_blocks[16];"), HasSubstr("_fixed_long_sum = 0;")));
-    EXPECT_THAT(kernel_of("conv h=3 c=64 out=4 kernel=3", {"local_128x16"}), HasSubstr("_fixed_long_sum = 1;"));
+                testing::AllOf(HasSubstr("float _earlier_blocks[16];"), HasSubstr("_fixed_long_sum = as_int(0u);")));
+    EXPECT_THAT(kernel_of("conv h=3 c=64 out=4 kernel=3", {"local_128x16"}),
+                HasSubstr("_fixed_long_sum = as_int(1u);"));
 }
 
 TEST(Lowering, KernelsMultiplyInsteadOfDividing) {
@@ -67,7 +68,7 @@ TEST(Lowering, IndexMathIsPrintedOnce) {
 }
 
 TEST(Lowering, TheChainsStructureIsConstantAndShapesAreArguments) {
-    EXPECT_THAT(local_kernel(), HasSubstr("const int _fixed_step_0 = 1;"));
+    EXPECT_THAT(local_kernel(), HasSubstr("const int _fixed_step_0 = as_int(1u);"));
     EXPECT_THAT(local_kernel(), HasSubstr("_fixed_first_operand_step == 3"));
     EXPECT_THAT(local_kernel(), HasSubstr("const int _output_width = as_int(scalars_"));
     EXPECT_EQ(kernel_of("conv n=3 h=5 w=9 c=32 out=8 kernel=3 stride=2 post=relu", {"local_128x16"}), local_kernel());
@@ -77,7 +78,7 @@ TEST(Lowering, AConstantWithItsTopBitSetKeepsItsValue) {
     Options options{"3x3_4x4x2"};
     options.specialize = true;
     const std::string kernel = kernel_of("depthwise h=9 c=12 kernel=3 pad=1 type=s8", options);
-    EXPECT_TRUE(std::regex_search(kernel, std::regex(R"(const int \w+ = -128;)")));
+    EXPECT_TRUE(std::regex_search(kernel, std::regex(R"(const int \w+ = as_int\(4294967168u\);)")));    // -128
     EXPECT_TRUE(std::regex_search(kernel, std::regex(R"(const uint \w+ = as_uint\(2863311531u\);)")));  // 2^33 / 3
 }
 

@@ -40,12 +40,6 @@ std::string define_scalar(const std::string& parameter, const std::string& bits)
     return concat(parameter, " = as_", carrier_of(parameter), "(", bits, ");\n");
 }
 
-// A driver folds a literal as it parses, but not as_int.
-std::string define_constant(const std::string& parameter, uint32_t bits) {
-    if (carrier_of(parameter) == "int") return concat(parameter, " = ", static_cast<int32_t>(bits), ";\n");
-    return define_scalar(parameter, concat(bits, "u"));
-}
-
 }  // namespace
 
 Result<KernelText> write_kernel(const Recording& recording, const KernelOptions& options) {
@@ -78,7 +72,9 @@ Result<KernelText> write_kernel(const Recording& recording, const KernelOptions&
         } else if (is_array) {
             first_lines += without_restrict(parameter) + " = 0;\n";
         } else if (options.specialize || name_of(parameter).rfind("_fixed_", 0) == 0) {
-            first_lines += define_constant(parameter, bits);
+            // Given plain literals, NVIDIA's compiler spends more registers, and the largest tile runs up to 40%
+            // slower.
+            first_lines += define_scalar(parameter, concat(bits, "u"));
         } else {
             text.scalars.resize(scalars / 16 + 1);
             text.scalars.back().s[scalars % 16] = bits;
