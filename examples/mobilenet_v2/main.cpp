@@ -24,7 +24,7 @@ using Clock = std::chrono::steady_clock;
 
 struct Settings {
     int batch = 1;
-    int threads = 8;
+    int threads = 1;
     DataType type = DataType::f32;
     std::string weights, photo, labels;
     ContextOptions context;
@@ -35,7 +35,7 @@ double microseconds_since(Clock::time_point start) {
     return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
 }
 
-// Threads let the driver compile several programs at once.
+// More threads let the driver compile several programs at once, but on NVIDIA they slow the later launches.
 std::vector<Operator> create_operators(const Context& context, const std::vector<Layer>& layers,
                                        const Settings& settings) {
     std::vector<std::optional<Operator>> made(layers.size());
@@ -46,8 +46,9 @@ std::vector<Operator> create_operators(const Context& context, const std::vector
                                               layers[i].arrays.as_weights(), settings.options));
         }
     };
-    std::vector<std::future<void>> threads(settings.threads);
+    std::vector<std::future<void>> threads(settings.threads - 1);
     for (auto& thread : threads) thread = std::async(std::launch::async, work);
+    work();
     for (auto& thread : threads) thread.get();
 
     std::vector<Operator> operators;
@@ -205,7 +206,7 @@ int main(int argc, char** argv) try {
     app.add_option("--device", settings.context.device, "Its number in `halops devices`")->check(CLI::Range(0, 999));
     app.add_option("--tuning", settings.context.tuning_file, "A file from `halops tune`");
     app.add_option("--cache", settings.context.cache_folder, "A folder for compiled programs");
-    app.add_option("--threads", settings.threads, "That create the operators")
+    app.add_option("--threads", settings.threads, "That create the operators, the main one among them")
         ->check(CLI::Range(1, 64))
         ->capture_default_str();
     bool verbose = false;
