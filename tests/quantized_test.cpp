@@ -9,9 +9,10 @@ namespace {
 // Runs every schedule on zero inputs, so that each channel's sum is its bias. Outputs are less their zero point.
 void expect_outputs(const std::vector<double>& sums, const std::vector<double>& ratios,
                     const std::vector<double>& expected) {
-    for (const std::string& line : {text("depthwise h=1 kernel=3 pad=1 c=", sums.size()),
-                                    text("conv h=1 kernel=3 pad=1 c=4 out=", sums.size())}) {
-        const Problem layer = problem(line + " type=s8 w_q=per_channel");
+    for (const char* line :
+         {"depthwise kernel=3 c=", "depthwise kernel=3 stride=2 c=", "depthwise kernel=5 c=", "depthwise kernel=7 c=",
+          "depthwise kernel=3 layout=nchw c=", "conv kernel=3 c=4 out=", "conv kernel=3 layout=nchw c=4 out="}) {
+        const Problem layer = problem(text(line, sums.size(), " h=1 pad=same type=s8 w_q=per_channel"));
         Sample data = sample(layer);
         data.input = HostArray(DataType::s8, data.input.size());
         data.bias = {DataType::s32, sums};

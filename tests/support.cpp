@@ -1,10 +1,26 @@
 #include "tests/support.h"
 
 namespace halops::tests {
+namespace {
+
+// A test that only creates an operator leaves its packing queued, and PoCL may crash on that at exit.
+struct FinishSharedQueue : testing::Environment {
+    static inline cl_command_queue shared_queue = nullptr;
+    void TearDown() override {
+        if (shared_queue != nullptr) clFinish(shared_queue);
+    }
+};
+[[maybe_unused]] const auto* const kFinishSharedQueue = testing::AddGlobalTestEnvironment(new FinishSharedQueue);
+
+}  // namespace
 
 const Context& context() {
     // Never destroyed: drivers may unload before static destructors run.
-    static const auto* shared = new Context(require(Context::create()));
+    static const auto* shared = [] {
+        const auto* made = new Context(require(Context::create()));
+        FinishSharedQueue::shared_queue = made->queue();
+        return made;
+    }();
     return *shared;
 }
 
