@@ -37,7 +37,8 @@ struct ContextOptions {
 };
 
 /// Copies share one context, and any thread may use it. Operators and buffers may outlive it.
-/// Destroying the last copy or operator waits for the work on `queue()`, and on no other queue.
+/// Destroying the last copy or operator calls `clFinish(queue())`: complete the user events which that work waits for
+/// first, and do not do it in an OpenCL callback.
 class HALOPS_API Context {
 public:
     /// Makes an OpenCL context of its own.

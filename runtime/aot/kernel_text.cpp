@@ -72,7 +72,7 @@ Result<KernelText> write_kernel(const Recording& recording, const KernelOptions&
         } else if (is_array) {
             first_lines += without_restrict(parameter) + " = 0;\n";
         } else if (options.specialize || name_of(parameter).rfind("_fixed_", 0) == 0) {
-            // Given plain literals, NVIDIA's compiler spends more registers, and the largest tile runs up to 40%
+            // Given plain literals, NVIDIA's compiler spends more registers, and the largest tile runs up to 45%
             // slower.
             first_lines += define_scalar(parameter, concat(bits, "u"));
         } else {
