@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <chrono>
+#include <thread>
+
 #include "halops/opencl.h"
 
 halops::tests::Interposer& halops::tests::interposer() {
@@ -17,6 +20,14 @@ bool fails(const char* call) {
     if (interposer().calls_to_failure <= 0 || --interposer().calls_to_failure > 0) return false;
     interposer().failed_call = call;
     return true;
+}
+
+void linger() {
+    static std::atomic<int> waiting = 0;
+    if (!interposer().lingers) return;
+    if (waiting++ > 0) ++interposer().overlaps;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    --waiting;
 }
 
 cl_int counted(cl_int code, int references) {
@@ -134,17 +145,20 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* 
 }
 
 cl_int clFlush(cl_command_queue queue) {
+    linger();
     return CALL(clFlush, queue);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
                               const size_t* global, const size_t* local, EVENTS) {
     ++interposer().launches;
+    linger();
     return ENQUEUE(clEnqueueNDRangeKernel, queue, kernel, axes, offset, global, local);
 }
 
 cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset,
                                   const size_t* origin, const size_t* region, EVENTS) {
+    linger();
     return ENQUEUE(clEnqueueCopyBufferToImage, queue, buffer, image, offset, origin, region);
 }
 

@@ -15,6 +15,9 @@ struct Interposer {
     std::atomic<int> calls_to_failure = 0;  // If set to n, the n-th call from now fails. Releases do not count.
     std::atomic<const char*> failed_call = nullptr;
     std::atomic<size_t> kernel_group_limit = 0;  // If set, what every compiled kernel says that it can take.
+
+    std::atomic<bool> lingers = false;  // If set, each enqueue and flush pauses, so that others can overlap it.
+    std::atomic<int> overlaps = 0;      // Those that began during such a pause.
 };
 
 Interposer& interposer();

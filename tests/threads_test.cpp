@@ -1,6 +1,7 @@
 // The threading rules of docs/interop.md. scripts/sanitize runs these under ThreadSanitizer too.
 #include <future>
 
+#include "tests/interposer.h"
 #include "tests/support.h"
 
 namespace halops::tests {
@@ -54,6 +55,20 @@ TEST(Threads, ShareOneContextAndItsCache) {
         }
     });
     EXPECT_EQ(compiles, 2);  // The layer, and the packing of its weights.
+}
+
+TEST(Threads, CreateOperatorsWithoutOverlappingOnTheQueue) {
+    const std::vector<float> weights(4 * 9, 1);
+    const Problem layer = problem("depthwise h=8 c=4 kernel=3 bias=no");
+    interposer().lingers = true;
+    on_threads([&](int thread) {
+        Options options;
+        options.storage = thread == 0 ? WeightStorage::buffer : WeightStorage::texture;
+        for (int round = 0; round < 20; ++round)
+            EXPECT_TRUE(create_operator(context(), queue(), layer, {weights}, options).ok());
+    });
+    interposer().lingers = false;
+    EXPECT_EQ(interposer().overlaps, 0);
 }
 
 TEST(Threads, RunOneOperatorOnTheirOwnQueuesWhileItsWeightsChange) {

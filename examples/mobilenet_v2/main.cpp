@@ -24,7 +24,7 @@ using Clock = std::chrono::steady_clock;
 
 struct Settings {
     int batch = 1;
-    int threads = 1;
+    int threads = 8;
     DataType type = DataType::f32;
     std::string weights, photo, labels;
     ContextOptions context;
@@ -35,7 +35,7 @@ double microseconds_since(Clock::time_point start) {
     return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
 }
 
-// More threads let the driver compile several programs at once, but on NVIDIA they slow the later launches.
+// More threads let the driver compile several programs at once.
 std::vector<Operator> create_operators(const Context& context, const std::vector<Layer>& layers,
                                        const Settings& settings) {
     std::vector<std::optional<Operator>> made(layers.size());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <vector>
 
 #include "halops/context.h"
@@ -24,6 +25,9 @@ struct ContextState {
     Owned<cl_command_queue> queue;
     DeviceInfo device;
     std::vector<Variant> variants;
+    // Held to enqueue or flush the packing of weights. Once a flush has overlapped another thread's use of the queue,
+    // NVIDIA's driver takes about 3 us more for every later launch.
+    std::mutex packing;
     std::optional<Programs> programs;  // Set last, and released first.
 };
 

@@ -68,6 +68,7 @@ public:
         tensors[Slot::input] = copy ? copy.get() : array.device;
         tensors[Slot::output] = packed.get();
         cl_event done = nullptr;
+        const std::lock_guard lock(context_.packing);
         HALOPS_TRY(launch->enqueue(queue_, tensors, wait_for_, &done));
         follow(done);
         return packed;
@@ -80,6 +81,7 @@ public:
         const std::array<size_t, 3> region = {static_cast<size_t>(texture.image.width),
                                               static_cast<size_t>(texture.image.height), 1};
         cl_event done = nullptr;
+        const std::lock_guard lock(context_.packing);
         HALOPS_CL(clEnqueueCopyBufferToImage, queue_, matrix, image.get(), 0, origin.data(), region.data(), 1,
                   wait_for_.data(), &done);
         follow(done);
@@ -176,6 +178,7 @@ Result<Packed> pack(ContextState& context, cl_command_queue queue, const Job& jo
         HALOPS_LET(filter, pack_filter(packer, context.device, *sets[i].first, storage[i], weights, sets[i].second));
         packed.filters[i] = filter;
     }
+    const std::lock_guard lock(context.packing);
     HALOPS_CL(clFlush, queue);  // Runs on other queues will wait for this one.
     packed.ready = packer.last_event();
     if (weights.done != nullptr) {
