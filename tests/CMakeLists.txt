@@ -21,6 +21,9 @@ foreach(shard RANGE 3)
         FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|Unaligned|OCLGRIND|Oclgrind -")
 endforeach()
 
+add_test(NAME OclgrindsBlockingFlush COMMAND oclgrind $<TARGET_FILE:halops_tests> --gtest_filter=*PackingThatWaits*)
+set_tests_properties(OclgrindsBlockingFlush PROPERTIES TIMEOUT 300)  # Its fault is a deadlock.
+
 # The second driver. Unlike PoCL, it makes images from buffers.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     add_test(NAME IntelRuntime

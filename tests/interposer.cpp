@@ -82,7 +82,6 @@ RELEASE(clReleaseProgram, cl_program)
 RETAIN(clRetainContext, cl_context)
 RETAIN(clRetainEvent, cl_event)
 GET(clGetCommandQueueInfo, cl_command_queue)
-GET(clGetDeviceInfo, cl_device_id)
 GET(clGetEventInfo, cl_event)
 GET(clGetMemObjectInfo, cl_mem)
 GET(clGetPlatformInfo, cl_platform_id)
@@ -90,6 +89,13 @@ GET(clGetProgramInfo, cl_program)
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
     return CALL(clGetPlatformIDs, room, platforms, count);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_uint property, size_t size, void* value, size_t* used) {
+    const cl_int code = CALL(clGetDeviceInfo, device, property, size, value, used);
+    const cl_uint vendor = interposer().vendor_id;
+    if (property == CL_DEVICE_VENDOR_ID && vendor != 0) *static_cast<cl_uint*>(value) = vendor;
+    return code;
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint property, size_t size, void* value,
@@ -145,6 +151,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* 
 }
 
 cl_int clFlush(cl_command_queue queue) {
+    ++interposer().flushes;
     linger();
     return CALL(clFlush, queue);
 }

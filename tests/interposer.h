@@ -4,17 +4,20 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 
 namespace halops::tests {
 
 struct Interposer {
     std::atomic<int> launches = 0;
+    std::atomic<int> flushes = 0;     // Counted as they begin.
     std::atomic<int> compiles = 0;    // From source.
     std::atomic<int> references = 0;  // To OpenCL objects: those made or retained, less those released.
 
     std::atomic<int> calls_to_failure = 0;  // If set to n, the n-th call from now fails. Releases do not count.
     std::atomic<const char*> failed_call = nullptr;
     std::atomic<size_t> kernel_group_limit = 0;  // If set, what every compiled kernel says that it can take.
+    std::atomic<uint32_t> vendor_id = 0;         // If set, every device's.
 
     std::atomic<bool> lingers = false;  // If set, each enqueue and flush pauses, so that others can overlap it.
     std::atomic<int> overlaps = 0;      // Those that began during such a pause.

@@ -1,5 +1,6 @@
 // The threading rules of docs/interop.md. scripts/sanitize runs these under ThreadSanitizer too.
 #include <future>
+#include <thread>
 
 #include "tests/interposer.h"
 #include "tests/support.h"
@@ -57,7 +58,11 @@ TEST(Threads, ShareOneContextAndItsCache) {
     EXPECT_EQ(compiles, 2);  // The layer, and the packing of its weights.
 }
 
-TEST(Threads, CreateOperatorsWithoutOverlappingOnTheQueue) {
+TEST(Threads, CreateOperatorsWithoutOverlappingOnAnNvidiaQueue) {
+    context();
+    interposer().vendor_id = 0x10de;
+    const Context nvidia = fresh_context();
+    interposer().vendor_id = 0;
     const std::vector<float> weights(4 * 9, 1);
     const Problem layer = problem("depthwise h=8 c=4 kernel=3 bias=no");
     interposer().lingers = true;
@@ -65,10 +70,28 @@ TEST(Threads, CreateOperatorsWithoutOverlappingOnTheQueue) {
         Options options;
         options.storage = thread == 0 ? WeightStorage::buffer : WeightStorage::texture;
         for (int round = 0; round < 20; ++round)
-            EXPECT_TRUE(create_operator(context(), queue(), layer, {weights}, options).ok());
+            EXPECT_TRUE(create_operator(nvidia, nvidia.queue(), layer, {weights}, options).ok());
     });
     interposer().lingers = false;
     EXPECT_EQ(interposer().overlaps, 0);
+}
+
+// Oclgrind's flush waits for the event.
+TEST(Threads, PackingThatWaitsForAnEventHoldsUpNoOtherQueue) {
+    Operator waiting = scaler(context(), queue(), 1);
+    const Queue first = new_queue(), second = new_queue();
+    const std::vector<float> three = {3};
+    Weights late{three};
+    late.wait_for = {clCreateUserEvent(context().handle(), nullptr)};
+    const int flushes = interposer().flushes;
+    auto packed = std::async(std::launch::async, [&] { return waiting.set_weights(first.get(), late); });
+    while (interposer().flushes == flushes) std::this_thread::yield();
+
+    EXPECT_EQ(scale(context(), second.get(), scaler(context(), second.get(), 2), 5), 10);
+    clSetUserEventStatus(late.wait_for[0], CL_COMPLETE);
+    require(packed.get());
+    EXPECT_EQ(scale(context(), first.get(), waiting, 5), 15);
+    clReleaseEvent(late.wait_for[0]);
 }
 
 TEST(Threads, RunOneOperatorOnTheirOwnQueuesWhileItsWeightsChange) {

@@ -11,6 +11,8 @@
 
 namespace halops::detail {
 
+constexpr uint32_t kNvidia = 0x10de;  // As a vendor id.
+
 struct ContextState {
     static const std::shared_ptr<ContextState>& of(const Context& context) { return context.state_; }
 
@@ -25,9 +27,7 @@ struct ContextState {
     Owned<cl_command_queue> queue;
     DeviceInfo device;
     std::vector<Variant> variants;
-    // Held to enqueue or flush the packing of weights. Once a flush has overlapped another thread's use of the queue,
-    // NVIDIA's driver takes about 3 us more for every later launch.
-    std::mutex packing;
+    std::mutex packing;                // Held on NVIDIA, to enqueue or flush the packing of weights.
     std::optional<Programs> programs;  // Set last, and released first.
 };
 

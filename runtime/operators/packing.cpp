@@ -42,6 +42,12 @@ std::vector<Axis> source_axes(const Filter& filter) {
     return {{o, 1}, {i, o}, {taps, i * o}};
 }
 
+// Once a flush has overlapped another thread's use of the queue, NVIDIA's driver takes about 3 us more for every later
+// launch. Other drivers get no lock, as a flush may wait for events there, or call the app back.
+std::unique_lock<std::mutex> take_turn(ContextState& context) {
+    return context.device.vendor_id == kNvidia ? std::unique_lock(context.packing) : std::unique_lock<std::mutex>();
+}
+
 class Packer {
 public:
     Packer(ContextState& context, cl_command_queue queue, std::vector<cl_event> wait_for)
@@ -68,7 +74,7 @@ public:
         tensors[Slot::input] = copy ? copy.get() : array.device;
         tensors[Slot::output] = packed.get();
         cl_event done = nullptr;
-        const std::lock_guard lock(context_.packing);
+        const auto turn = take_turn(context_);
         HALOPS_TRY(launch->enqueue(queue_, tensors, wait_for_, &done));
         follow(done);
         return packed;
@@ -81,7 +87,7 @@ public:
         const std::array<size_t, 3> region = {static_cast<size_t>(texture.image.width),
                                               static_cast<size_t>(texture.image.height), 1};
         cl_event done = nullptr;
-        const std::lock_guard lock(context_.packing);
+        const auto turn = take_turn(context_);
         HALOPS_CL(clEnqueueCopyBufferToImage, queue_, matrix, image.get(), 0, origin.data(), region.data(), 1,
                   wait_for_.data(), &done);
         follow(done);
@@ -178,7 +184,7 @@ Result<Packed> pack(ContextState& context, cl_command_queue queue, const Job& jo
         HALOPS_LET(filter, pack_filter(packer, context.device, *sets[i].first, storage[i], weights, sets[i].second));
         packed.filters[i] = filter;
     }
-    const std::lock_guard lock(context.packing);
+    const auto turn = take_turn(context);
     HALOPS_CL(clFlush, queue);  // Runs on other queues will wait for this one.
     packed.ready = packer.last_event();
     if (weights.done != nullptr) {

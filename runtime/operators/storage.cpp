@@ -9,8 +9,6 @@ using namespace detail;
 
 namespace {
 
-constexpr uint32_t kNvidia = 0x10de;
-
 std::string unmet_requirement(const Job& job, const ImageDesc& image, const DeviceInfo& device) {
     if (!job.has_weights()) return "the operator has no weights";
     if (!check_float(image.type).ok()) return "the type is not f32 or f16";
