@@ -142,19 +142,26 @@ class Report:
         chains: dict[str, list[Cell]] = defaultdict(list)
         for row in self.read("unfused"):
             chains[row["problem"]].append(float(row["time_us"]))
-        rows = [[shape(problem), *times, None][:3] for problem, times in chains.items()]
+        rows = [[shape(problem), *pair, None][:3] for problem, pair in chains.items()]
         table("Post-ops", ["problem", "fused us", "as a second launch, us"], rows)
 
         two = self.times("two_launches")
         blocks = problems("separable")
-        rows = []
+        defaults: list[list[Cell]] = []
+        fused: list[list[Cell]] = []
         for problem in (p for p in blocks if key(p, "type") == ""):
-            rows.append([shape(problem.removeprefix("separable ").replace(" kernel=3", "").split(" mid=")[0])])
+            name = shape(problem.removeprefix("separable ").replace(" kernel=3", "").split(" mid=")[0])
+            defaults.append([name])
+            fused.append([name])
             for p in (problem, problem.replace(" mid=", " type=f16 mid=")):
-                rows[-1] += [*self.detail(p)[:2], two.get(p)]
-        table(
-            "Separable blocks of MobileNetV2", ["block", "f32", "us", "two launches", "f16", "us", "two launches"], rows
-        )
+                defaults[-1] += [*self.detail(p)[:2], two.get(p)]
+                times = {row["schedule"]: float(row["time_us"]) for row in self.every[p]}
+                unfused = times.pop("two_launches", None)
+                best = min(times, key=times.__getitem__, default=None)
+                fused[-1] += [best, times.get(best or ""), unfused]
+        header = ["block", "f32", "us", "two launches", "f16", "us", "two launches"]
+        table("Separable blocks of MobileNetV2: the default", header, defaults)
+        table("Separable blocks of MobileNetV2: the best fused schedule, unspecialized", header, fused)
         large = [p for p in blocks if int(key(p, "h")) >= 28]
         gains: list[list[Cell]] = [
             [

@@ -60,6 +60,15 @@ TEST(TuningFile, ForeignEntriesAreIgnoredWithAWarning) {
     EXPECT_THAT(load(file_with("3x3_2x2x4")).warnings, HasSubstr("schedule 3x3_2x2x4 takes only kernel 3"));
 }
 
+TEST(TuningFile, AnEntryEndsWithItsOpenClVersion) {
+    const std::string& version = context().device().version;
+    std::string file = require(tune(context(), {problem(kLayer)}, {1e-9}));
+    EXPECT_EQ(load(file).warnings, "");
+    ASSERT_THAT(file, HasSubstr(text(R"("version": ")", version)));
+    file.insert(file.rfind(version), "not ");
+    EXPECT_THAT(load(file).warnings, HasSubstr("it is for another device or driver"));
+}
+
 TEST(TuningFile, OutlivesNewScalesAndWeightOrders) {
     std::string file = file_with("general");
     file.insert(file.find(" c=3"), " type=u8 out_q=0.5:3");
@@ -71,6 +80,11 @@ TEST(TuningFile, AMalformedOneNamesThePlace) {
     EXPECT_THAT(load("{\n\"halops_tuning\": 1,\n oops").status, is_invalid("line 3, column 2"));
     EXPECT_THAT(load("[]").status, is_invalid("not a tuning file"));
     EXPECT_THAT(load(R"({"halops_tuning": 1, "entries": [{"device": 7}]})").status, is_invalid("entry 1: \"device\""));
+    for (const std::string field : {R"("version")", R"("unaligned")"}) {
+        std::string file = file_with("general");
+        file.insert(file.find(R"("shapes")"), field + ": 1, ");
+        EXPECT_THAT(load(file).status, is_invalid("entry 1: " + field));
+    }
     EXPECT_THAT(load(R"({"halops_tuning": 2})").status, is_unsupported("its version is 2"));
     EXPECT_THAT(load(std::string(100000, '[')).status, is_invalid("nested too deeply"));
 }
@@ -92,6 +106,32 @@ TEST(Tuner, RecordsTheFastestAndKeepsOtherDevicesEntries) {
     const std::string again = require(tune(context(), {problem(kLayer)}, options));
     EXPECT_EQ(count(again, "\"schedule\""), 2);
     EXPECT_THAT(again, HasSubstr("Another GPU"));
+}
+
+TEST(Tuner, KeepsUnalignedViewsApartFromDenseTensors) {
+    const auto dense = desc<DepthwiseConv2dDesc>("depthwise h=6 c=4 kernel=2");
+    auto offset = dense, strided = dense;
+    offset.input.view.alignment_bytes = 1;
+    strided.output_view.strides = {125, 25, 5, 1};
+    std::string earlier = file_with("general");
+    earlier.replace(earlier.find("c=3"), 3, "c=4");
+    const auto schedule = [](const std::string& file, const Problem& layer) {
+        ContextOptions options;
+        options.tuning_text = file;
+        return require(explain(fresh_context(options), layer)).schedule;
+    };
+
+    for (const Problem view : {offset, strided}) {
+        EXPECT_EQ(schedule(earlier, view), "general");
+        TuneOptions options{1e-9};
+        options.earlier = earlier;
+        options.earlier = require(tune(context(), {view}, options));
+        const std::string file = require(tune(context(), {view}, options));
+        EXPECT_EQ(count(file, "\"schedule\""), 2);
+        EXPECT_EQ(schedule(file, view), schedule("", view));
+        EXPECT_NE(schedule(file, view), "general");
+        EXPECT_EQ(schedule(file, dense), "general");
+    }
 }
 
 Variant general_depthwise() {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <tuple>
 #include <vector>
 
 #include "halops/context.h"
@@ -22,7 +23,8 @@ struct ContextState {
     }
 
     Log log;
-    std::map<std::pair<std::string, bool>, std::string> tuned;  // By problem string, and whether specialized.
+    // By problem string, whether a view is unaligned, and whether specialized.
+    std::map<std::tuple<std::string, bool, bool>, std::string> tuned;
     Owned<cl_context> context;
     Owned<cl_command_queue> queue;
     DeviceInfo device;

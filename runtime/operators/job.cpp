@@ -50,6 +50,14 @@ std::string tuning_key(Problem problem) {
     return to_string(problem);
 }
 
+bool has_unaligned_view(const Job& job) {
+    const int lanes = job.family == Family::fc_weights ? static_cast<int>(16 / size_of(job.input.type)) : 4;
+    const auto is_unaligned = [&](const TensorDesc& tensor) {
+        return is_aligned({tensor.type, tensor.layout, tensor.shape}, lanes) && !is_aligned(tensor, lanes);
+    };
+    return is_unaligned(job.input) || is_unaligned(job.output);
+}
+
 ConvolutionDesc* convolution_of(Problem& problem) {
     const auto as_convolution = [](auto& desc) -> ConvolutionDesc* {
         if constexpr (std::is_base_of_v<ConvolutionDesc, std::decay_t<decltype(desc)>>) return &desc;

@@ -63,6 +63,9 @@ ConvolutionDesc* convolution_of(Problem& problem);
 // The problem with default weight order and quantization.
 std::string tuning_key(Problem problem);
 
+// Whether the view of the input or the output rules out vector accesses that a dense tensor would allow.
+bool has_unaligned_view(const Job& job);
+
 const char* generator_of(Family family);
 std::string kernel_name(const Job& job);
 

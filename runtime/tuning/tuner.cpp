@@ -77,16 +77,19 @@ Result<std::string> tune(const Context& context, const std::vector<Problem>& pro
             if (options.progress) options.progress({i, "", 0, "the time ran out"});
             continue;
         }
-        const auto is_replaced = [&, key = tuning_key(problems[i])](const TuningEntry& old) {
-            return is_for_device(old, device) && old.key == key && old.specialized == options.specialize;
+        HALOPS_LET(job, make_job(problems[i]));
+        const bool unaligned = has_unaligned_view(job);
+        const auto is_replaced = [&](const TuningEntry& old) {
+            return is_for_device(old, device) && old.key == job.tuning_key && old.unaligned == unaligned &&
+                   old.specialized == options.specialize;
         };
         const auto earlier = std::find_if(entries.rbegin(), entries.rend(), is_replaced);
         HALOPS_LET(best, race(context, problems[i], i, options, earlier == entries.rend() ? "" : earlier->schedule,
                               now() + (end - now()) / static_cast<double>(problems.size() - i)));
         if (best.schedule.empty()) continue;
         entries.erase(std::remove_if(entries.begin(), entries.end(), is_replaced), entries.end());
-        entries.push_back({device.name, device.driver, to_string(problems[i]), options.specialize, best.schedule,
-                           std::round(best.time_us * 10) / 10, tuning_key(problems[i])});
+        entries.push_back({device.name, device.driver, device.version, job.text, unaligned, options.specialize,
+                           best.schedule, std::round(best.time_us * 10) / 10, job.tuning_key});
     }
     return write_tuning(entries);
 }

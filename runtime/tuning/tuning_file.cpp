@@ -52,6 +52,12 @@ Result<TuningEntry> read_entry(const Json& json, const std::string& place) {
         if (!member(json, key).is_string()) return invalid(place, ": \"", key, "\" is missing or is not a string");
         *field = member(json, key).get<std::string>();
     }
+    const Json& version = member(json, "version");
+    if (!version.is_null() && !version.is_string()) return invalid(place, R"(: "version" is not a string)");
+    if (version.is_string()) entry.version = version.get<std::string>();
+    const Json& unaligned = member(json, "unaligned");
+    if (!unaligned.is_null() && !unaligned.is_boolean()) return invalid(place, R"(: "unaligned" is not true or false)");
+    entry.unaligned = unaligned == true;
     entry.schedule = lower_case(entry.schedule);
     entry.specialized = lower_case(shapes) == "specialized";
     if (!entry.specialized && lower_case(shapes) != "arguments")
@@ -75,7 +81,8 @@ Result<std::string> read_file(const std::string& path) {
 
 std::string reason_to_ignore(const TuningEntry& entry, const ContextState& context) {
     if (!is_for_device(entry, context.device))
-        return concat("it is for another device or driver: ", entry.device, ", ", entry.driver);
+        return concat("it is for another device or driver: ", entry.device, ", ", entry.driver,
+                      entry.version.empty() ? "" : ", ", entry.version);
     const auto problem = parse_problem(entry.problem);
     if (!problem.ok()) return problem.status().message();
     const Job job = *make_job(*problem);
@@ -114,17 +121,21 @@ std::string write_tuning(const std::vector<TuningEntry>& entries) {
     for (const TuningEntry& entry : entries) {
         list.push_back({{"device", entry.device},
                         {"driver", entry.driver},
+                        {"version", entry.version},
                         {"problem", entry.problem},
                         {"shapes", entry.specialized ? "specialized" : "arguments"},
                         {"schedule", entry.schedule},
                         {"time_us", entry.time_us}});
+        if (entry.unaligned) list.back()["unaligned"] = true;
     }
     return Json{{"halops_tuning", kVersion}, {"entries", list}}.dump(2, ' ', false, Json::error_handler_t::replace) +
            "\n";
 }
 
 bool is_for_device(const TuningEntry& entry, const DeviceInfo& device) {
-    return lower_case(entry.device) == lower_case(device.name) && lower_case(entry.driver) == lower_case(device.driver);
+    const auto same = [](const std::string& a, const std::string& b) { return lower_case(a) == lower_case(b); };
+    return same(entry.device, device.name) && same(entry.driver, device.driver) &&
+           (entry.version.empty() || same(entry.version, device.version));
 }
 
 Status load_tuning(const ContextOptions& options, ContextState& context) {
@@ -138,7 +149,7 @@ Status load_tuning(const ContextOptions& options, ContextState& context) {
         if (const std::string reason = reason_to_ignore(entries[i], context); !reason.empty()) {
             context.log(LogLevel::warning, concat(origin, ": entry ", i + 1, " is ignored: ", reason));
         } else {
-            context.tuned[{entries[i].key, entries[i].specialized}] = entries[i].schedule;
+            context.tuned[{entries[i].key, entries[i].unaligned, entries[i].specialized}] = entries[i].schedule;
         }
     }
     return {};

@@ -12,7 +12,10 @@ namespace halops::detail {
 struct ContextState;
 
 struct TuningEntry {
-    std::string device, driver, problem;
+    std::string device, driver;
+    std::string version;  // Empty for any.
+    std::string problem;
+    bool unaligned = false;
     bool specialized = false;
     std::string schedule;
     double time_us = 0;
