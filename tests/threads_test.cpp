@@ -1,6 +1,6 @@
 // The threading rules of docs/interop.md. scripts/sanitize runs these under ThreadSanitizer too.
+#include <chrono>
 #include <future>
-#include <thread>
 
 #include "tests/interposer.h"
 #include "tests/support.h"
@@ -85,7 +85,9 @@ TEST(Threads, PackingThatWaitsForAnEventHoldsUpNoOtherQueue) {
     late.wait_for = {clCreateUserEvent(context().handle(), nullptr)};
     const int flushes = interposer().flushes;
     auto packed = std::async(std::launch::async, [&] { return waiting.set_weights(first.get(), late); });
-    while (interposer().flushes == flushes) std::this_thread::yield();
+    while (interposer().flushes == flushes &&
+           packed.wait_for(std::chrono::milliseconds(1)) == std::future_status::timeout) {
+    }
 
     EXPECT_EQ(scale(context(), second.get(), scaler(context(), second.get(), 2), 5), 10);
     clSetUserEventStatus(late.wait_for[0], CL_COMPLETE);

@@ -80,7 +80,7 @@ TEST(TuningFile, AMalformedOneNamesThePlace) {
     EXPECT_THAT(load("{\n\"halops_tuning\": 1,\n oops").status, is_invalid("line 3, column 2"));
     EXPECT_THAT(load("[]").status, is_invalid("not a tuning file"));
     EXPECT_THAT(load(R"({"halops_tuning": 1, "entries": [{"device": 7}]})").status, is_invalid("entry 1: \"device\""));
-    for (const std::string field : {R"("version")", R"("unaligned")"}) {
+    for (const std::string field : {R"("version")", R"("view_lanes")"}) {
         std::string file = file_with("general");
         file.insert(file.find(R"("shapes")"), field + ": 1, ");
         EXPECT_THAT(load(file).status, is_invalid("entry 1: " + field));
@@ -108,29 +108,29 @@ TEST(Tuner, RecordsTheFastestAndKeepsOtherDevicesEntries) {
     EXPECT_THAT(again, HasSubstr("Another GPU"));
 }
 
-TEST(Tuner, KeepsUnalignedViewsApartFromDenseTensors) {
-    const auto dense = desc<DepthwiseConv2dDesc>("depthwise h=6 c=4 kernel=2");
-    auto offset = dense, strided = dense;
-    offset.input.view.alignment_bytes = 1;
-    strided.output_view.strides = {125, 25, 5, 1};
-    std::string earlier = file_with("general");
-    earlier.replace(earlier.find("c=3"), 3, "c=4");
+TEST(Tuner, KeepsAnEntryForEachVectorWidthThatViewsAllow) {
     const auto schedule = [](const std::string& file, const Problem& layer) {
         ContextOptions options;
         options.tuning_text = file;
         return require(explain(fresh_context(options), layer)).schedule;
     };
-
-    for (const Problem view : {offset, strided}) {
-        EXPECT_EQ(schedule(earlier, view), "general");
+    for (const int channels : {4, 6}) {
+        const auto dense = desc<DepthwiseConv2dDesc>(text("depthwise h=6 kernel=2 c=", channels));
+        std::vector views(channels == 4 ? 3 : 2, dense);
+        views[0].input.view.alignment_bytes = 1;
+        views[1].output_view.strides = {175, 35, 7, 1};
+        if (channels == 4) views[2].input.view.alignment_bytes = 8;
         TuneOptions options{1e-9};
-        options.earlier = earlier;
-        options.earlier = require(tune(context(), {view}, options));
-        const std::string file = require(tune(context(), {view}, options));
-        EXPECT_EQ(count(file, "\"schedule\""), 2);
-        EXPECT_EQ(schedule(file, view), schedule("", view));
-        EXPECT_NE(schedule(file, view), "general");
-        EXPECT_EQ(schedule(file, dense), "general");
+        options.earlier = file_with("general");
+        options.earlier.replace(options.earlier.find("c=3"), 3, text("c=", channels));
+
+        for (const Problem view : views) {
+            EXPECT_EQ(schedule(options.earlier, view), "general");
+            for (int again = 0; again < 2; ++again) options.earlier = require(tune(context(), {view}, options));
+            EXPECT_NE(schedule(options.earlier, view), "general");
+        }
+        EXPECT_EQ(count(options.earlier, "\"schedule\""), views.size() + 1);
+        EXPECT_EQ(schedule(options.earlier, dense), "general");
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -23,8 +24,8 @@ struct ContextState {
     }
 
     Log log;
-    // By problem string, whether a view is unaligned, and whether specialized.
-    std::map<std::tuple<std::string, bool, bool>, std::string> tuned;
+    // By problem string, `view_lanes`, and whether specialized.
+    std::map<std::tuple<std::string, std::optional<std::pair<int, int>>, bool>, std::string> tuned;
     Owned<cl_context> context;
     Owned<cl_command_queue> queue;
     DeviceInfo device;

@@ -50,12 +50,15 @@ std::string tuning_key(Problem problem) {
     return to_string(problem);
 }
 
-bool has_unaligned_view(const Job& job) {
-    const int lanes = job.family == Family::fc_weights ? static_cast<int>(16 / size_of(job.input.type)) : 4;
-    const auto is_unaligned = [&](const TensorDesc& tensor) {
-        return is_aligned({tensor.type, tensor.layout, tensor.shape}, lanes) && !is_aligned(tensor, lanes);
+ViewLanes view_lanes(const Job& job) {
+    const auto widest = [](const TensorDesc& tensor) {
+        int lanes = static_cast<int>(16 / size_of(tensor.type));
+        while (lanes > 1 && !is_aligned(tensor, lanes)) lanes /= 2;
+        return lanes;
     };
-    return is_unaligned(job.input) || is_unaligned(job.output);
+    const auto if_dense = [&](const TensorDesc& tensor) { return widest({tensor.type, tensor.layout, tensor.shape}); };
+    const std::pair lanes{widest(job.input), widest(job.output)};
+    return lanes == std::pair{if_dense(job.input), if_dense(job.output)} ? ViewLanes() : lanes;
 }
 
 ConvolutionDesc* convolution_of(Problem& problem) {

@@ -63,8 +63,10 @@ ConvolutionDesc* convolution_of(Problem& problem);
 // The problem with default weight order and quantization.
 std::string tuning_key(Problem problem);
 
-// Whether the view of the input or the output rules out vector accesses that a dense tensor would allow.
-bool has_unaligned_view(const Job& job);
+// The widest vectors, of up to 16 bytes, that the input's and the output's views allow. None if dense tensors allow the
+// same.
+using ViewLanes = std::optional<std::pair<int, int>>;
+ViewLanes view_lanes(const Job& job);
 
 const char* generator_of(Family family);
 std::string kernel_name(const Job& job);

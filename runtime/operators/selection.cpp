@@ -22,11 +22,11 @@ std::string check_storage(const Variant& variant, const Options& options, const 
                   " was asked for; the names of texture schedules end in _texture");
 }
 
-// An entry measured the other way, specialized or not, or on aligned tensors, is still better than an estimate.
+// An entry measured the other way, specialized or not, or on dense tensors, is still better than an estimate.
 std::string tuned_schedule(const ContextState& context, const Job& job, const Options& options) {
-    for (const bool unaligned : {has_unaligned_view(job), false}) {
+    for (const ViewLanes& lanes : {view_lanes(job), ViewLanes()}) {
         for (const bool specialized : {options.specialize, !options.specialize}) {
-            const auto entry = context.tuned.find({job.tuning_key, unaligned, specialized});
+            const auto entry = context.tuned.find({job.tuning_key, lanes, specialized});
             if (entry != context.tuned.end()) return entry->second;
         }
     }

@@ -78,9 +78,9 @@ Result<std::string> tune(const Context& context, const std::vector<Problem>& pro
             continue;
         }
         HALOPS_LET(job, make_job(problems[i]));
-        const bool unaligned = has_unaligned_view(job);
+        const ViewLanes lanes = view_lanes(job);
         const auto is_replaced = [&](const TuningEntry& old) {
-            return is_for_device(old, device) && old.key == job.tuning_key && old.unaligned == unaligned &&
+            return is_for_device(old, device) && old.key == job.tuning_key && old.lanes == lanes &&
                    old.specialized == options.specialize;
         };
         const auto earlier = std::find_if(entries.rbegin(), entries.rend(), is_replaced);
@@ -88,7 +88,7 @@ Result<std::string> tune(const Context& context, const std::vector<Problem>& pro
                               now() + (end - now()) / static_cast<double>(problems.size() - i)));
         if (best.schedule.empty()) continue;
         entries.erase(std::remove_if(entries.begin(), entries.end(), is_replaced), entries.end());
-        entries.push_back({device.name, device.driver, device.version, job.text, unaligned, options.specialize,
+        entries.push_back({device.name, device.driver, device.version, job.text, lanes, options.specialize,
                            best.schedule, std::round(best.time_us * 10) / 10, job.tuning_key});
     }
     return write_tuning(entries);

@@ -55,9 +55,12 @@ Result<TuningEntry> read_entry(const Json& json, const std::string& place) {
     const Json& version = member(json, "version");
     if (!version.is_null() && !version.is_string()) return invalid(place, R"(: "version" is not a string)");
     if (version.is_string()) entry.version = version.get<std::string>();
-    const Json& unaligned = member(json, "unaligned");
-    if (!unaligned.is_null() && !unaligned.is_boolean()) return invalid(place, R"(: "unaligned" is not true or false)");
-    entry.unaligned = unaligned == true;
+    if (const Json& lanes = member(json, "view_lanes"); !lanes.is_null()) {
+        const auto is_count = [](const Json& value) { return value.is_number_integer() && value >= 1 && value <= 16; };
+        if (!lanes.is_array() || lanes.size() != 2 || !std::all_of(lanes.begin(), lanes.end(), is_count))
+            return invalid(place, R"(: "view_lanes" is not two whole numbers from 1 to 16)");
+        entry.lanes = lanes.get<std::pair<int, int>>();
+    }
     entry.schedule = lower_case(entry.schedule);
     entry.specialized = lower_case(shapes) == "specialized";
     if (!entry.specialized && lower_case(shapes) != "arguments")
@@ -126,7 +129,7 @@ std::string write_tuning(const std::vector<TuningEntry>& entries) {
                         {"shapes", entry.specialized ? "specialized" : "arguments"},
                         {"schedule", entry.schedule},
                         {"time_us", entry.time_us}});
-        if (entry.unaligned) list.back()["unaligned"] = true;
+        if (entry.lanes) list.back()["view_lanes"] = *entry.lanes;
     }
     return Json{{"halops_tuning", kVersion}, {"entries", list}}.dump(2, ' ', false, Json::error_handler_t::replace) +
            "\n";
@@ -149,7 +152,7 @@ Status load_tuning(const ContextOptions& options, ContextState& context) {
         if (const std::string reason = reason_to_ignore(entries[i], context); !reason.empty()) {
             context.log(LogLevel::warning, concat(origin, ": entry ", i + 1, " is ignored: ", reason));
         } else {
-            context.tuned[{entries[i].key, entries[i].unaligned, entries[i].specialized}] = entries[i].schedule;
+            context.tuned[{entries[i].key, entries[i].lanes, entries[i].specialized}] = entries[i].schedule;
         }
     }
     return {};

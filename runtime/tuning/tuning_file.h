@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "halops/context.h"
+#include "runtime/operators/job.h"
 
 namespace halops::detail {
 
@@ -15,7 +16,7 @@ struct TuningEntry {
     std::string device, driver;
     std::string version;  // Empty for any.
     std::string problem;
-    bool unaligned = false;
+    ViewLanes lanes;
     bool specialized = false;
     std::string schedule;
     double time_us = 0;
