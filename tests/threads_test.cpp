@@ -63,7 +63,7 @@ TEST(Threads, CreateOperatorsWithoutOverlappingOnAnNvidiaQueue) {
     interposer().vendor_id = 0x10de;
     const Context nvidia = fresh_context();
     interposer().vendor_id = 0;
-    const std::vector<float> weights(4 * 9, 1);
+    const std::vector<float> weights(36, 1);
     const Problem layer = problem("depthwise h=8 c=4 kernel=3 bias=no");
     interposer().lingers = true;
     on_threads([&](int thread) {
