@@ -11,6 +11,7 @@
 
 #include "examples/mobilenet_v2/network.h"
 #include "examples/mobilenet_v2/photo.h"
+#include "halops/timing.h"
 #include "tools/failure.h"
 #include "tools/reference.h"
 
@@ -30,10 +31,6 @@ struct Settings {
     ContextOptions context;
     Options options;
 };
-
-double microseconds_since(Clock::time_point start) {
-    return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
-}
 
 // More threads let the driver compile several programs at once.
 std::vector<Operator> create_operators(const Context& context, const std::vector<Layer>& layers,
@@ -83,28 +80,24 @@ public:
     const Operator& layer(size_t index) const { return operators_[index]; }
 
     HostArray logits() const {
-        enqueue(0, operators_.size());
+        require(enqueue(0, operators_.size()));
         HostArray values(operators_.back().output().type, operators_.back().output().elements());
         require(buffers_[result_].download(queue_, values.bytes.data(), values.bytes.size()));
         return values;
     }
 
-    // Wall time per pass over layers [first, last), back to back: the best of three runs of about `budget`
-    // microseconds.
-    double time(size_t first, size_t last, double budget) const {
-        const auto run = [&](int passes) {
-            const auto start = Clock::now();
-            for (int pass = 0; pass < passes; ++pass) enqueue(first, last);
-            if (clFinish(queue_) != CL_SUCCESS) throw std::runtime_error("the device failed");
-            return microseconds_since(start) / passes;
-        };
-        const int passes = 1 + static_cast<int>(budget / run(2));
-        return std::min({run(passes), run(passes), run(passes)});
+    // Microseconds for each pass over layers [first, last).
+    double time(size_t first, size_t last, double seconds) const {
+        const auto pass = [&] { return enqueue(first, last); };
+        return require(time_runs(queue_, pass, seconds));
     }
 
 private:
-    void enqueue(size_t first, size_t last) const {
-        for (size_t i = first; i < last; ++i) require(operators_[i].run(queue_, arguments_[i]));
+    Status enqueue(size_t first, size_t last) const {
+        for (size_t i = first; i < last; ++i) {
+            if (Status status = operators_[i].run(queue_, arguments_[i]); !status.ok()) return status;
+        }
+        return {};
     }
 
     cl_command_queue queue_;
@@ -168,14 +161,15 @@ int run(const Settings& settings) {
 
     const auto start = Clock::now();
     const Runner runner(context, layers, create_operators(context, layers, settings), images);
-    std::printf("created %zu operators in %.0f ms\n\n", layers.size(), microseconds_since(start) / 1000);
+    const std::chrono::duration<double, std::milli> creation = Clock::now() - start;
+    std::printf("created %zu operators in %.0f ms\n\n", layers.size(), creation.count());
     const std::vector<double> logits = runner.logits().values();
 
     for (size_t i = 0; i < layers.size(); ++i) {
-        std::printf("%-22s %10.1f us  %-30s %s\n", layers[i].name.c_str(), runner.time(i, i + 1, 5e3),
+        std::printf("%-22s %10.1f us  %-30s %s\n", layers[i].name.c_str(), runner.time(i, i + 1, 0.005),
                     runner.layer(i).selection().schedule.c_str(), to_string(layers[i].problem).c_str());
     }
-    std::printf("%-22s %10.1f us\n", "total", runner.time(0, layers.size(), 1e5));
+    std::printf("%-22s %10.1f us\n", "total", runner.time(0, layers.size(), 0.1));
 
     const double allowed =
         settings.type == DataType::f32 ? 1e-4 : 1e-2;  // Ten layers' worth of the operators' own allowance.
