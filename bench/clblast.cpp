@@ -3,8 +3,6 @@
 #include <clblast.h>
 
 #include <CLI/CLI.hpp>
-#include <chrono>
-#include <cmath>
 #include <iomanip>
 #include <iostream>
 
@@ -27,26 +25,19 @@ double time_of(const Context& context, const Conv2dDesc& desc) {
     }
     cl_command_queue queue = context.queue();
     const Dims& in = desc.input.shape;
-    const auto run = [&](int launches) {
-        const auto start = std::chrono::steady_clock::now();
-        for (int i = 0; i < launches; ++i) {
-            const auto status = clblast::Convgemm<float>(
-                clblast::KernelMode::kCrossCorrelation, in.c, in.h, in.w, desc.kernel.h, desc.kernel.w,
-                desc.padding.top, desc.padding.left, desc.stride.h, desc.stride.w, desc.dilation.h, desc.dilation.w,
-                desc.out_channels, in.n, buffers[0].handle(), 0, buffers[1].handle(), 0, buffers[2].handle(), 0,
-                &queue);
-            if (status != clblast::StatusCode::kSuccess)
-                throw std::runtime_error("CLBlast failed with " + std::to_string(static_cast<int>(status)));
-        }
-        clFinish(queue);
-        return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / launches;
+    const auto run = [&] {
+        const auto status = clblast::Convgemm<float>(
+            clblast::KernelMode::kCrossCorrelation, in.c, in.h, in.w, desc.kernel.h, desc.kernel.w, desc.padding.top,
+            desc.padding.left, desc.stride.h, desc.stride.w, desc.dilation.h, desc.dilation.w, desc.out_channels, in.n,
+            buffers[0].handle(), 0, buffers[1].handle(), 0, buffers[2].handle(), 0, &queue);
+        if (status == clblast::StatusCode::kSuccess) return Status();
+        return Status(StatusCode::opencl_failure, "CLBlast failed with " + std::to_string(static_cast<int>(status)));
     };
-    run(1);
+    require(run());
     require(buffers[2].download(queue, result.bytes.data(), result.bytes.size()));
     if (const auto verdict = tools::Reference(desc, sample).judge(result); !verdict.failure.empty())
         throw std::runtime_error(verdict.failure);
-    const int launches = 1 + static_cast<int>(1e4 / run(1));
-    return std::min({run(launches), run(launches), run(launches)});
+    return require(time_runs(queue, run, 0.01));
 }
 
 void print_times(const tools::Request& request) {
@@ -81,6 +72,5 @@ int main(int argc, char** argv) try {
     CLI11_PARSE(app, argc, argv);
     halops::bench::print_times(request);
 } catch (const std::exception& error) {
-    std::cerr << "halops_clblast: " << error.what() << "\n";
-    return dynamic_cast<const halops::tools::BadInput*>(&error) != nullptr ? 2 : 1;
+    return halops::tools::report("halops_clblast", error);
 }

@@ -5,6 +5,7 @@ cuDNN gets the bare convolution, its better layout, autotuning and graph replay.
 
 import argparse
 import csv
+import re
 import sys
 import time
 from pathlib import Path
@@ -12,6 +13,12 @@ from pathlib import Path
 import torch
 
 LAUNCHES = 20
+
+
+def words_of(line: str) -> list[str]:
+    """A `#` starts a comment, except inside a `name=` label."""
+    words = re.findall(r"(?<!\S)name=\S*|#.*|[^\s#]+", line.lower())
+    return [word for word in words if not word.startswith("#")]
 
 
 def pair(text: str) -> tuple[int, int]:
@@ -72,7 +79,7 @@ def main() -> None:
     writer.writerow(["problem", "schedule", "time_us", "device"])
     for file in parser.parse_args().files:
         for line in file.read_text(encoding="utf-8-sig").splitlines():
-            words = line.partition("#")[0].lower().split()
+            words = words_of(line)
             keys = dict(word.split("=", 1) for word in words[1:])
             if words and is_for_torch(words[0], keys):
                 best = min(time_us(words[0], keys, layout) for layout in (torch.channels_last, torch.contiguous_format))

@@ -1,139 +1,302 @@
-// Random legal problems and views, on every schedule that takes them.
-// HALOPS_PROPERTY_COUNT sets the problems per shard, and HALOPS_PROPERTY_SEED the first seed.
+// Random legal problems and views, for every operator and type in the library's table.
+// By default each gets one problem, on its default schedule and a few others. HALOPS_PROPERTY_COUNT asks for so many
+// problems, on every schedule that takes them, and HALOPS_PROPERTY_SEED sets the first seed.
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
+#include <map>
 #include <random>
+#include <set>
 
 #include "tests/support.h"
+#include "tools/detect.h"
 
 namespace halops::tests {
 namespace {
 
+struct Subject {
+    OperatorInfo info;
+    DataType type;
+
+    std::string name() const { return info.name + "_" + to_string(type); }
+};
+
+std::ostream& operator<<(std::ostream& out, const Subject& subject) {
+    return out << subject.name();
+}
+
 class Dice {
 public:
-    explicit Dice(uint32_t seed) : random_(seed) {}
+    // The name is part of the seed, so that adding an operator changes no other's problems.
+    Dice(uint32_t seed, const Subject& subject) {
+        const std::string key = text(seed, subject.name());
+        std::seed_seq sequence(key.begin(), key.end());
+        random_.seed(sequence);
+        unit_ = pick({1, 4});
+    }
 
     int between(int low, int high) { return low + static_cast<int>(random_() % (high - low + 1)); }
+    bool one_in(int chances) { return between(1, chances) == 1; }
 
     template <class T>
+    T pick(const std::vector<T>& choices) {
+        if (choices.empty()) throw std::runtime_error("a key of the operator's table lacks its words");
+        return choices[random_() % choices.size()];
+    }
+    template <class T>
     T pick(std::initializer_list<T> choices) {
-        return choices.begin()[between(0, static_cast<int>(choices.size()) - 1)];
+        return pick(std::vector<T>(choices));
     }
 
-    // Half of all problems are aligned throughout, as the fastest schedules need.
-    void choose_alignment() { unit_ = pick({1, 4}); }
-    int64_t channels(int most) { return int64_t{between(1, most / unit_)} * unit_; }
-    int64_t gap() { return int64_t{pick({0, 0, 1, 3})} * unit_; }
-    int64_t alignment_bytes(DataType type) const { return unit_ * static_cast<int64_t>(size_of(type)); }
-
-    View view(const TensorDesc& tensor) {
-        View view{{}, alignment_bytes(tensor.type)};
-        int64_t stride = 1;
-        const auto order = tensor.layout == Layout::nhwc ? std::array{&Dims::c, &Dims::w, &Dims::h, &Dims::n}
-                                                         : std::array{&Dims::w, &Dims::h, &Dims::c, &Dims::n};
-        for (const auto axis : order) {
-            view.strides.*axis = stride;
-            stride = stride * tensor.shape.*axis + gap();
-        }
-        return view;
+    // Unlike `std::shuffle`, this gives the same order with every standard library.
+    template <class T>
+    std::vector<T> shuffled(std::vector<T> items) {
+        for (size_t i = items.size(); i > 1; --i) std::swap(items[i - 1], items[random_() % i]);
+        return items;
     }
+
+    // Half of all problems are aligned to four elements throughout, as the fastest schedules need.
+    int unit() const { return unit_; }
+    int gap() { return pick({0, 0, 1, 3}) * unit_; }
 
 private:
     std::mt19937 random_;
     int unit_ = 1;
 };
 
-ConvolutionDesc random_window(Dice& dice, int64_t channels) {
-    ConvolutionDesc desc;
-    desc.input = {dice.pick({DataType::f32, DataType::f16}),
-                  dice.pick({Layout::nhwc, Layout::nhwc, Layout::nchw}),
-                  {dice.between(1, 3), dice.between(1, 17), dice.between(1, 17), channels}};
-    desc.input.view = dice.view(desc.input);
-    if (dice.pick({true, false})) {
-        desc.kernel.h = desc.kernel.w = dice.pick({1, 3, 3, 5, 7});
-        desc.stride.h = desc.stride.w = dice.pick({1, 1, 2});
-    } else {
-        desc.kernel = {dice.between(1, 8), dice.between(1, 8)};
-        desc.stride = {dice.between(1, 4), dice.between(1, 4)};
-        desc.dilation = {dice.between(1, 3), dice.between(1, 3)};
+// Writes a problem string from the forms of an operator's keys, and lets the parser say what is legal.
+class Writer {
+public:
+    Writer(Dice& dice, const Subject& subject)
+        : dice_(dice), subject_(subject), square_(dice.one_in(2)), factor_(dice.pick({1, 1, 2, 3})) {}
+
+    Problem draw() {
+        for (const KeyInfo& key : subject_.info.keys) value(key);  // An unknown form fails whatever the seed.
+        start();
+        // One key at a time, as drawing all at once would favour the problems that have the fewest.
+        for (const KeyInfo& key : dice_.shuffled(subject_.info.keys)) {
+            const bool always = key.form == "extent" || key.form == "quantization" || key.name == "kernel";
+            if (values_.count(key.name) == 0 && (always || !dice_.one_in(3))) try_to_add(key);
+        }
+        return problem(line());
     }
-    desc.padding = dice.pick(
-        {Padding::same(), Padding{dice.between(0, 9), dice.between(0, 9), dice.between(0, 9), dice.between(0, 9)}});
-    desc.rounding = dice.pick({Rounding::floor, Rounding::ceil});
-    desc.has_bias = dice.pick({true, false});
-    desc.weight_order = dice.pick({WeightOrder::oihw, WeightOrder::ohwi, WeightOrder::hwio});
-    return desc;
+
+private:
+    // The required keys, and if they are not enough, some of the others too.
+    void start() {
+        for (int attempt = 0; attempt < 1000; ++attempt) {
+            values_ = {{"type", to_string(subject_.type)}};
+            for (const KeyInfo& key : subject_.info.keys) {
+                if (key.required || (attempt >= 20 && dice_.one_in(3))) values_.emplace(key.name, value(key));
+            }
+            if (parse_problem(line()).ok()) return;
+        }
+        throw std::runtime_error(
+            text("no legal problem was found; ", line(), ": ", parse_problem(line()).status().message()));
+    }
+
+    void try_to_add(const KeyInfo& key) {
+        for (int attempt = 0; attempt < 8; ++attempt) {
+            values_[key.name] = value(key);
+            if (parse_problem(line()).ok()) return;
+        }
+        values_.erase(key.name);
+    }
+
+    std::string line() const {
+        std::string joined = subject_.info.name;
+        for (const auto& [key, given] : values_) joined += text(" ", key, "=", given);
+        return joined;
+    }
+
+    std::string value(const KeyInfo& key) {
+        if (key.form == "extent") return numbers(1, "", 1, key.name == "n" ? 3 : 17);
+        if (key.form == "channels") return channels();
+        if (key.form == "count") return count();
+        if (key.form == "size") return size(key.name == "kernel");
+        if (key.form == "padding") return word_or(key, numbers(square_ ? 1 : 4, ",", 0, square_ ? 3 : 9));
+        if (key.form == "word") return dice_.pick(key.words);
+        if (key.form == "quantization") return word_or(key, quantization());
+        if (key.form == "steps") return steps(key);
+        throw std::runtime_error(text(key.name, ": this test cannot draw a value of the form '", key.form, "'"));
+    }
+
+    std::string numbers(int how_many, const char* separator, int low, int high) {
+        std::string joined;
+        for (int i = 0; i < how_many; ++i) joined += text(i == 0 ? "" : separator, dice_.between(low, high));
+        return joined;
+    }
+
+    std::string word_or(const KeyInfo& key, const std::string& otherwise) {
+        return !key.words.empty() && dice_.one_in(2) ? dice_.pick(key.words) : otherwise;
+    }
+
+    // Channel counts share a factor, and are often equal, so that they can be split into groups.
+    std::string channels() {
+        if (channels_ == 0 || !dice_.one_in(3))
+            channels_ = factor_ * dice_.unit() * dice_.between(1, 40 / factor_ / dice_.unit());
+        return text(channels_);
+    }
+
+    std::string count() { return text(dice_.pick({1, 2, 3, 4, factor_, channels_ <= 12 ? channels_ : 1})); }
+
+    // Square windows with small steps are what the tiled schedules take.
+    std::string size(bool is_kernel) {
+        if (!square_) return numbers(2, "x", 1, is_kernel ? 8 : 4);
+        return text(is_kernel ? dice_.pick({1, 3, 3, 5, 7}) : dice_.pick({1, 1, 1, 2}));
+    }
+
+    // Small scales and central zero points keep most sums of random bytes from saturating.
+    std::string quantization() {
+        const double scale = dice_.between(20, 80) * 1e-4;
+        return text(scale, ":", dice_.between(-20, 20) + (subject_.type == DataType::u8 ? 128 : 0));
+    }
+
+    std::string steps(const KeyInfo& key) {
+        std::vector<std::string> with_operand;
+        for (const std::string& word : key.words) {
+            if (word.find(":full") != std::string::npos) with_operand.push_back(word);
+        }
+        // Few steps have an operand, but reading one is the part that differs between schedules.
+        std::string chain = dice_.pick(!with_operand.empty() && dice_.one_in(2) ? with_operand : key.words);
+        for (int more = dice_.between(0, 2); more > 0; --more) chain += "," + dice_.pick(key.words);
+        return chain;
+    }
+
+    Dice& dice_;
+    const Subject& subject_;
+    bool square_;
+    int factor_;
+    int channels_ = 0;  // The last that was drawn.
+    std::map<std::string, std::string> values_;
+};
+
+// An output that has hardly any distinct values tests little. A square root between two stages gives NaN throughout,
+// for one.
+Problem telling_problem(Dice& dice, const Subject& subject, uint32_t seed) {
+    for (int attempt = 0; attempt < 50; ++attempt) {
+        Problem layer = Writer(dice, subject).draw();
+        const tools::Reference reference(layer, sample(layer, seed));
+        std::set<double> distinct;
+        for (const double value : reference.values()) {
+            if (!std::isnan(value)) distinct.insert(value);
+        }
+        // An operator that only moves bits has no values.
+        if (reference.values().empty() || distinct.size() >= 8) return layer;
+    }
+    throw std::runtime_error("no problem with a varied output was found");
+}
+
+View random_view(Dice& dice, const TensorDesc& tensor) {
+    View view{{}, dice.unit() * static_cast<int64_t>(size_of(tensor.type))};
+    int64_t stride = 1;
+    const auto order = tensor.layout == Layout::nhwc ? std::array{&Dims::c, &Dims::w, &Dims::h, &Dims::n}
+                                                     : std::array{&Dims::w, &Dims::h, &Dims::c, &Dims::n};
+    for (const auto axis : order) {
+        view.strides.*axis = stride;
+        stride = stride * tensor.shape.*axis + dice.gap();
+    }
+    return view;
+}
+
+// Gives operands views and offsets, and broadcasts them along some axes.
+void scatter_operands(Dice& dice, std::vector<PostOp>& chain, const TensorDesc& output, Offsets& offsets) {
+    size_t index = 0;
+    for (PostOp& step : chain) {
+        if (!step.operand()) continue;
+        TensorDesc operand = operand_desc(*step.operand(), output);
+        for (const auto axis : {&Dims::n, &Dims::h, &Dims::w, &Dims::c}) {
+            if (dice.one_in(3)) operand.shape.*axis = 1;
+        }
+        operand.view = random_view(dice, operand);
+        for (const auto make : {PostOp::add, PostOp::mul, PostOp::prelu, PostOp::prelu_slope}) {
+            if (make({}).kind() != step.kind()) continue;
+            step = make(Operand::of(operand));
+            offsets.operands.at(index) = dice.gap();
+        }
+        ++index;
+    }
 }
 
 template <class Desc>
-std::optional<Problem> with_output_and_operand(Dice& dice, Desc desc) {
-    const auto arrays = signature(desc);
-    if (!arrays.ok()) return std::nullopt;  // The window is larger than the padded input.
-    desc.output_view = dice.view(arrays->output);
-    TensorDesc operand = arrays->output;
-    for (const auto axis : {&Dims::n, &Dims::h, &Dims::w, &Dims::c})
-        operand.shape.*axis = dice.pick({operand.shape.*axis, int64_t{1}});
-    operand.view = dice.view(operand);
-    desc.post_ops = {PostOp::add(Operand::of(operand))};
-    return desc;
+using InputOf = decltype(Desc::input.view);
+template <class Desc>
+using OutputOf = decltype(Desc::output_view.strides);
+template <class Desc>
+using MatricesOf = decltype(Desc::input_view.row_stride + Desc::output_view.row_stride);
+
+// Gives a random view to each tensor whose member the description has, and returns offsets that those views allow.
+template <class Desc>
+Offsets scatter(Dice& dice, Desc& desc) {
+    const TensorDesc output = require(signature(desc)).output;
+    Offsets offsets;
+    if constexpr (tools::kHas<InputOf, Desc>) {
+        desc.input.view = random_view(dice, desc.input);
+        offsets.input = dice.gap();
+    }
+    if constexpr (tools::kHas<OutputOf, Desc>) {
+        desc.output_view = random_view(dice, output);
+        offsets.output = dice.gap();
+    }
+    if constexpr (tools::kHas<MatricesOf, Desc>) {
+        const int64_t row = desc.order == MatrixOrder::ko ? output.shape.c : output.shape.h * output.shape.w;
+        for (MatrixView* view : {&desc.input_view, &desc.output_view})
+            *view = {row + dice.gap(), dice.unit() * static_cast<int64_t>(size_of(output.type))};
+        offsets.input = dice.gap();
+        offsets.output = dice.gap();
+    }
+    if constexpr (tools::kHas<tools::PostOpsOf, Desc>) scatter_operands(dice, desc.post_ops, output, offsets);
+    return offsets;
 }
 
-std::optional<Problem> random_problem(Dice& dice) {
-    const int kind = dice.between(0, 8);
-    if (kind < 3) {
-        return with_output_and_operand(
-            dice, DepthwiseConv2dDesc{random_window(dice, dice.channels(24)), dice.pick({1, 1, 1, 2, 3, 4})});
-    }
-    if (kind < 6) {
-        const int groups = dice.pick({1, 1, 2, 3});
-        return with_output_and_operand(
-            dice, Conv2dDesc{random_window(dice, groups * dice.channels(20)), groups * dice.channels(40), groups});
-    }
-    if (kind < 8) {
-        return with_output_and_operand(dice, SeparableConv2dDesc{random_window(dice, dice.channels(40)),
-                                                                 dice.channels(40),
-                                                                 dice.pick({1, 1, 1, 2, 3}),
-                                                                 {PostOp::relu6()}});
-    }
-    ConvertFullyConnectedWeightsDesc desc{dice.pick({DataType::s8, DataType::f16, DataType::f32, DataType::f64}),
-                                          dice.between(1, 70),
-                                          dice.between(1, 9),
-                                          dice.between(1, 9),
-                                          dice.channels(16),
-                                          dice.pick({Layout::nhwc, Layout::nchw}),
-                                          dice.pick({MatrixOrder::ko, MatrixOrder::ok})};
-    const int64_t row = desc.order == MatrixOrder::ko ? desc.outputs : desc.channels * desc.height * desc.width;
-    for (MatrixView* view : {&desc.input_view, &desc.output_view})
-        *view = {row + dice.gap(), dice.alignment_bytes(desc.type)};
-    return desc;
-}
-
-uint32_t setting(const char* name, uint32_t by_default) {
+std::optional<uint32_t> setting(const char* name) {
     const char* value = std::getenv(name);
-    return value != nullptr ? std::stoul(value) : by_default;
+    return value != nullptr ? std::optional<uint32_t>(std::stoul(value)) : std::nullopt;
 }
 
-constexpr uint32_t kShards = 4;
+std::vector<Subject> subjects() {
+    std::vector<Subject> all;
+    for (const OperatorInfo& info : list_operators()) {
+        for (const DataType type : info.types) all.push_back({info, type});
+    }
+    return all;
+}
 
-class RandomProblems : public testing::TestWithParam<uint32_t> {};
+// The default comes first. Each costs a compile, so unless all are asked for, only a few others follow.
+std::vector<std::string> schedules_to_try(Dice& dice, const Problem& layer, const Options& options, bool all) {
+    constexpr size_t kFew = 3;
+    std::vector<std::string> names = {require(explain(context(), layer, options)).schedule};
+    for (const std::string& name : dice.shuffled(applicable_schedules(layer, options))) {
+        if (name != names[0] && (all || names.size() < kFew)) names.push_back(name);
+    }
+    return names;
+}
 
-TEST_P(RandomProblems, AreRightOnEverySchedule) {
-    for (uint32_t i = 0; i < setting("HALOPS_PROPERTY_COUNT", 3); ++i) {
-        const uint32_t seed = setting("HALOPS_PROPERTY_SEED", 1) + i * kShards + GetParam();
-        Dice dice(seed);
-        dice.choose_alignment();
-        std::optional<Problem> layer;
-        while (!layer) layer = random_problem(dice);
-        SCOPED_TRACE(text("seed ", seed, ": ", to_string(*layer)));
+class RandomProblems : public testing::TestWithParam<Subject> {};
 
-        const auto offset = [&] { return static_cast<size_t>(dice.gap()); };
-        Trial trial(context(), *layer, sample(*layer, seed), {offset(), offset(), {offset(), offset()}});
-        for (const std::string& schedule : applicable_schedules(*layer)) {
-            EXPECT_TRUE(matches_reference(trial, {schedule, WeightStorage::automatic, dice.pick({false, true})}));
+TEST_P(RandomProblems, MatchTheReference) {
+    const std::optional<uint32_t> problems = setting("HALOPS_PROPERTY_COUNT");
+    for (uint32_t i = 0; i < problems.value_or(1); ++i) {
+        const uint32_t seed = setting("HALOPS_PROPERTY_SEED").value_or(1) + i;
+        SCOPED_TRACE(text("seed ", seed));
+        Dice dice(seed, GetParam());
+        Problem layer = telling_problem(dice, GetParam(), seed);
+        const Offsets offsets = std::visit([&](auto& desc) { return scatter(dice, desc); }, layer);
+        SCOPED_TRACE(to_string(layer));
+
+        Options options;
+        options.allow_workspace = true;
+        Trial trial(context(), layer, sample(layer, seed), offsets);
+        for (const std::string& schedule : schedules_to_try(dice, layer, options, problems.has_value())) {
+            options.schedule = schedule;
+            options.specialize = dice.one_in(2);
+            EXPECT_TRUE(matches_reference(trial, options)) << (options.specialize ? "specialized" : "");
         }
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(Shards, RandomProblems, testing::Range(0U, kShards));
+INSTANTIATE_TEST_SUITE_P(Operators, RandomProblems, testing::ValuesIn(subjects()),
+                         [](const auto& subject) { return subject.param.name(); });
 
 }  // namespace
 }  // namespace halops::tests

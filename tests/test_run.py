@@ -43,8 +43,7 @@ def test_run_matches_numpy(halops, save, tmp_path, operator, inputs):
     [
         (lambda path, x: np.save(path, x[0]), "its shape is (3, 3, 2), but the problem needs (1, 3, 3, 2)"),
         (lambda path, x: np.save(path, x.astype(np.float64)), "its type is '<f8', but the problem needs f32"),
-        (lambda path, x: np.save(path, x.astype(">f4")), "its type is '>f4'"),
-        (lambda path, x: np.save(path, np.asfortranarray(x)), "Fortran order"),
+        (lambda path, x: np.save(path, x.astype(">i4")), "its type is '>i4'"),
         (lambda path, x: path.write_bytes(path.read_bytes()[:-4]), "cut short, with 68 of 72 bytes"),
         (lambda path, x: path.write_bytes(path.read_bytes()[:30]), "cut short inside its header"),
         (lambda path, x: path.write_text("1, 2, 3, 4, 5, 6\n"), "not a .npy file"),
@@ -90,6 +89,35 @@ def test_fc_weights_moves_features_as_documented(halops, tmp_path):
     np.save(tmp_path / "x", np.array([[0], [3], [1], [4], [2], [5]], dtype=np.uint8))
     halops("run", "fc_weights c=2 h=1 w=3 out=1 trained=nhwc type=u8", *files)
     assert np.load(tmp_path / "y.npy").ravel().tolist() == [0, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(("order", "dtype"), [("F", "<f4"), ("C", ">f4"), ("F", ">f4")])
+def test_arrays_read_in_either_order_and_endianness(halops, save, tmp_path, order, dtype):
+    x, w, b = save("x", 2, 6, 5, 4), save("w", 8, 4, 3, 2), save("b", 8)
+    for name, values in ("x", x), ("w", w), ("b", b):
+        np.save(tmp_path / name, values.astype(dtype, order=order))
+    assert (b"'fortran_order': True" in (tmp_path / "x.npy").read_bytes()) == (order == "F")
+    halops("run", "conv n=2 h=6 w=5 c=4 out=8 kernel=3x2 stride=2 pad=1", *FILES, "--bias", "b.npy")
+    np.testing.assert_allclose(np.load(tmp_path / "y.npy"), convolve(x, w, 2, 1) + b, atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o666])
+def test_a_rewritten_output_keeps_its_permissions(halops, save, tmp_path, mode):
+    x, w = save("x", 1, 3, 3, 2), save("w", 2, 1, 1, 1)
+    (tmp_path / "y.npy").touch()
+    (tmp_path / "y.npy").chmod(mode)
+    halops("run", "depthwise h=3 c=2", *FILES)
+    assert (tmp_path / "y.npy").stat().st_mode & 0o7777 == mode
+    np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), x * w.ravel())
+
+
+def test_run_takes_a_profile_and_names_a_refused_problem(halops, save, tmp_path):
+    x, w = save("x", 1, 3, 3, 2), save("w", 2, 1, 1, 1)
+    problem = "depthwise h=3 c=2"
+    halops("run", problem, *FILES, "--as", "mali")
+    np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), x * w.ravel())
+    assert f"{problem}: schedule: best" in halops("run", problem, *FILES, "--schedule", "best", status=2)
+    assert "only check and bench take `all`" in halops("run", problem, *FILES, "--schedule", "all", status=2)
 
 
 def test_run_names_a_missing_or_surplus_file(halops, save):

@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(xtensor REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -12,11 +13,15 @@ endforeach()
 file(CONFIGURE OUTPUT problem_lists.inc CONTENT "@embedded@" @ONLY)
 
 # What the command, the benchmarks, the examples and the tests share.
-add_library(halops_harness STATIC cases.cpp host_array.cpp reference.cpp trial.cpp)
+file(GLOB_RECURSE reference CONFIGURE_DEPENDS reference/*.cpp)
+add_library(halops_harness STATIC cases.cpp host_array.cpp trial.cpp ${reference})
 target_include_directories(halops_harness PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(halops_harness PUBLIC halops::halops Threads::Threads)
-set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(${reference} PROPERTIES COMPILE_OPTIONS -O3)
 
-add_executable(halops_command main.cpp commands.cpp npy.cpp)
+add_executable(halops_command main.cpp check.cpp commands.cpp explain.cpp npy.cpp
+    bench/bench.cpp bench/roofline.cpp bench/table.cpp bench/workload.cpp)
 set_target_properties(halops_command PROPERTIES OUTPUT_NAME halops)
-target_link_libraries(halops_command PRIVATE halops_harness halops_bench CLI11::CLI11 xtensor)
+target_link_libraries(halops_command PRIVATE halops_harness CLI11::CLI11 nlohmann_json::nlohmann_json xtensor)
+# These include large header-only libraries, which are slow to optimize, and nothing in them is timed.
+set_source_files_properties(main.cpp explain.cpp npy.cpp bench/table.cpp PROPERTIES COMPILE_OPTIONS -O0)

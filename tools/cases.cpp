@@ -25,9 +25,7 @@ std::string tidy(const std::string& line) {
 }
 
 void add_case(std::vector<Case>& cases, const std::string& line, const std::string& place) {
-    const auto problem = parse_problem(line);
-    if (!problem.ok()) throw BadInput(place + problem.status().message());
-    cases.push_back({tidy(line), *problem});
+    cases.push_back({tidy(line), require(parse_problem(line), place)});
 }
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
@@ -39,13 +37,25 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
     text = result.append(text, done);
 }
 
+// A label is the only value that can hold a `#`, so anywhere else one starts a comment, even inside a word.
+std::string without_comment(const std::string& line) {
+    std::istringstream words(line);
+    std::string kept;
+    for (std::string word; words >> word;) {
+        const size_t mark = tidy(word).rfind("name=", 0) == 0 ? std::string::npos : word.find('#');
+        kept += (kept.empty() ? "" : " ") + word.substr(0, mark);
+        if (mark != std::string::npos) break;
+    }
+    return kept;
+}
+
 void add_lines(std::vector<Case>& cases, const std::string& text, const std::string& origin) {
     std::istringstream lines(text);
     int number = 0;
     for (std::string line; std::getline(lines, line);) {
         ++number;
-        line = line.substr(0, line.find('#'));
-        if (!tidy(line).empty()) add_case(cases, line, origin + ":" + std::to_string(number) + ": ");
+        line = without_comment(line);
+        if (!tidy(line).empty()) add_case(cases, line, origin + ":" + std::to_string(number));
     }
 }
 
@@ -87,7 +97,7 @@ std::vector<Case> read_cases(const Request& request) {
         typed.back() += word + " ";
     }
     std::vector<Case> cases;
-    for (const std::string& line : typed) add_case(cases, line, typed.size() > 1 ? tidy(line) + ": " : "");
+    for (const std::string& line : typed) add_case(cases, line, typed.size() > 1 ? tidy(line) : "");
 
     for (const std::string& path : request.files) add_lines(cases, read_text(path), path);
     for (const std::string& wanted : request.lists) {
@@ -110,6 +120,7 @@ Context open_context(const Request& request) {
     options.device = request.device;
     options.tuning_file = request.tuning;
     options.cache_folder = request.cache;
+    options.profile = request.profile;
     options.log = [verbose = request.verbose](LogLevel level, const std::string& message) {
         if (verbose || level == LogLevel::warning)
             std::cerr << "halops: " << (level == LogLevel::warning ? "warning: " : "") << message << "\n";
@@ -117,23 +128,24 @@ Context open_context(const Request& request) {
     return require(Context::create(options));
 }
 
-Selection selection_of(const Context& context, const Case& problem, const Options& options) {
-    if (options.schedule == "all") throw BadInput("--schedule: only check and bench take `all`");
-    const auto selection = explain(context, problem.problem, options);
-    if (!selection.ok()) require(Status(selection.status().code(), problem.text + ": " + selection.status().message()));
-    return *selection;
+void require_one_schedule(const Request& request) {
+    if (request.wants_all_schedules()) throw BadInput("--schedule: only check and bench take `all`");
 }
 
-std::vector<Options> rows_of(const Context& context, const Case& problem, const Options& options) {
-    Options row = options;
-    if (options.schedule == "all") row.schedule.clear();
-    const Selection selection = selection_of(context, problem, row);
-    if (options.schedule != "all") return {row};
-
-    std::vector<Options> rows;
-    for (const Candidate& candidate : selection.candidates) {
-        row.schedule = candidate.schedule;
-        if (candidate.applicable) rows.push_back(row);
+std::vector<std::vector<Options>> rows_of(const Context& context, const std::vector<Case>& cases,
+                                          const Options& options) {
+    const bool all = options.schedule == "all";
+    std::vector<std::vector<Options>> rows;
+    for (const Case& problem : cases) {
+        Options row = options;
+        if (all) row.schedule.clear();
+        const Selection selection = require(explain(context, problem.problem, row), problem.text);
+        rows.emplace_back();
+        if (!all) rows.back().push_back(row);
+        for (const Candidate& candidate : selection.candidates) {
+            row.schedule = candidate.schedule;
+            if (all && candidate.applicable) rows.back().push_back(row);
+        }
     }
     return rows;
 }

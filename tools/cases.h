@@ -18,10 +18,12 @@ struct Request {
     std::vector<std::string> words;  // Problems, quoted or not.
     std::vector<std::string> files;
     std::vector<std::string> lists;
-    std::string tuning, cache;
+    std::string tuning, cache, profile;
     bool verbose = false;
     std::optional<size_t> device;
     Options options;  // Its schedule may be "all".
+
+    bool wants_all_schedules() const { return options.schedule == "all"; }
 };
 
 // A text file, without a byte-order mark and with plain line ends.
@@ -35,11 +37,13 @@ std::vector<Case> read_cases(const Request& request);
 
 Context open_context(const Request& request);
 
-// What one schedule's options select. A refusal names the problem.
-Selection selection_of(const Context& context, const Case& problem, const Options& options);
+// Refuses `--schedule all`, for the commands that have no rows.
+void require_one_schedule(const Request& request);
 
-// The options for each row of a problem: one, or with `--schedule all` one per applicable schedule.
-std::vector<Options> rows_of(const Context& context, const Case& problem, const Options& options);
+// For each problem, the options of its rows: one, or with `--schedule all` one per applicable schedule. A refusal names
+// the problem, and comes before any is run.
+std::vector<std::vector<Options>> rows_of(const Context& context, const std::vector<Case>& cases,
+                                          const Options& options);
 
 std::string to_string(WeightStorage storage);
 

@@ -11,6 +11,7 @@
 namespace halops::tools {
 namespace {
 
+// Tensors are 4-D in their layout. The one exception is the matrix of `fc_weights`.
 std::vector<int64_t> file_shape(const Problem& problem, const TensorDesc& tensor) {
     const Dims& s = tensor.shape;
     if (const auto* matrix = std::get_if<ConvertFullyConnectedWeightsDesc>(&problem)) {
@@ -38,12 +39,12 @@ Sample read_sample(const Problem& problem, const Signature& arrays, const RunFil
         throw BadInput("--operand: " + std::to_string(files.operands.size()) + " given, but the post-ops need " +
                        std::to_string(arrays.operands.size()));
     }
-    const DataType type = arrays.input.type;
     Sample sample;
-    sample.input = read_npy(files.input, type, file_shape(problem, arrays.input));
+    sample.input = read_npy(files.input, arrays.input.type, file_shape(problem, arrays.input));
     read_weights(arrays, files.weights, sample);
     for (size_t i = 0; i < files.operands.size(); ++i) {
-        sample.operands.push_back(read_npy(files.operands[i], type, file_shape(problem, arrays.operands[i])));
+        sample.operands.push_back(
+            read_npy(files.operands[i], arrays.operands[i].type, file_shape(problem, arrays.operands[i])));
     }
     return sample;
 }
@@ -61,8 +62,9 @@ int devices_command() {
         const DeviceInfo& device = devices[i];
         std::cout << i << ": " << device.name << (i == default_device(devices) ? " (default)" : "") << "\n   "
                   << (device.is_gpu ? "GPU" : "not a GPU") << "; " << device.platform << ", driver " << device.driver
-                  << "\n   " << device.compute_units << " compute units; work groups up to "
-                  << device.max_work_group_size << "; " << device.local_memory_bytes / 1024 << " KiB of "
+                  << "; profile " << profile_of(device) << "\n   " << device.compute_units
+                  << " compute units; work groups up to " << device.max_work_group_size << "; "
+                  << device.local_memory_bytes / 1024 << " KiB of "
                   << (device.dedicated_local_memory ? "dedicated" : "emulated") << " local memory; buffers up to "
                   << (device.max_allocation_bytes >> 20) << " MiB\n   ";
         if (!device.has_f32_images) {
@@ -79,53 +81,15 @@ int devices_command() {
     return 0;
 }
 
-int check_command(const Request& request, uint32_t seed) {
-    const std::vector<Case> cases = read_cases(request);
-    const Context context = open_context(request);
-    for (const Case& problem : cases) rows_of(context, problem, request.options);
-
-    std::cout << "device: " << context.device().name << "\n";
-    int passed = 0;
-    int failed = 0;
-    for (const Case& problem : cases) {
-        Trial trial(context, problem.problem, random_sample(problem.problem, seed));
-        for (const Options& options : rows_of(context, problem, request.options)) {
-            std::string schedule = options.schedule;
-            Verdict verdict;
-            try {
-                const Operator layer = trial.create(options);
-                schedule = layer.selection().schedule;
-                verdict = trial.check(layer);
-            } catch (const std::runtime_error& error) {
-                verdict.failure = error.what();
-            }
-            ++(verdict.failure.empty() ? passed : failed);
-            std::cout << (verdict.failure.empty() ? "ok    " : "FAIL  ") << problem.text << "  [" << schedule << "]  ";
-            if (verdict.failure.empty()) std::cout << "error " << verdict.error;
-            std::cout << verdict.failure << std::endl;
+int operators_command() {
+    for (const OperatorInfo& info : list_operators()) {
+        std::cout << info.name << "\n  types:";
+        for (const DataType type : info.types) std::cout << " " << to_string(type);
+        for (const KeyInfo& key : info.keys) {
+            std::cout << "\n  " << key.name << "=<" << key.form << ">" << (key.required ? " (required)" : "");
+            for (const std::string& word : key.words) std::cout << " " << word;
         }
-    }
-    std::cout << passed << " passed, " << failed << " failed\n";
-    return failed == 0 ? 0 : 1;
-}
-
-int explain_command(const Request& request, bool show_source) {
-    const std::vector<Case> cases = read_cases(request);
-    const Context context = open_context(request);
-    std::cout << "device: " << context.device().name << "\n";
-    for (const Case& problem : cases) {
-        const Selection selection = selection_of(context, problem, request.options);
-        std::cout << "\nproblem: " << problem.text << "\nschedule: " << selection.schedule
-                  << "\nkernel: " << selection.kernel_name << "\nweights: " << to_string(selection.storage) << "\n  "
-                  << selection.storage_reason << "\nschedules:\n";
-        for (const Candidate& candidate : selection.candidates)
-            std::cout << "  " << candidate.schedule << ": " << candidate.verdict << "\n";
-        if (show_source) {
-            const Sample sample = random_sample(problem.problem, 1);
-            std::cout << require(create_operator(context, context.queue(), problem.problem, sample.as_weights(),
-                                                 request.options))
-                             .kernel_source();
-        }
+        std::cout << "\n";
     }
     return 0;
 }
@@ -140,8 +104,7 @@ int tune_command(const Request& request, double seconds, const std::string& outp
 
     TuneOptions options{seconds, request.options.storage, request.options.specialize};
     if (std::filesystem::is_regular_file(output)) options.earlier = read_text(output);
-    if (const Status readable = tune(context, {}, {1, {}, false, options.earlier}).status(); !readable.ok())
-        throw BadInput(output + ": " + readable.message());
+    require(tune(context, {}, {1, {}, false, options.earlier}).status(), output);  // Whether it is a tuning file.
     options.progress = [&](const TuneProgress& step) {
         std::cout << "[" << step.problem + 1 << "/" << cases.size() << "] " << cases[step.problem].text << "  "
                   << step.schedule << "  ";
@@ -159,12 +122,12 @@ int tune_command(const Request& request, double seconds, const std::string& outp
 int run_command(const Request& request, const RunFiles& files) {
     const std::vector<Case> cases = read_cases(request);
     if (cases.size() != 1) throw BadInput("run: " + std::to_string(cases.size()) + " problems given, but it takes one");
+    require_one_schedule(request);
     const Signature arrays = require(signature(cases[0].problem));
     Sample sample = read_sample(cases[0].problem, arrays, files);
-    const Context context = open_context(request);
-    selection_of(context, cases[0], request.options);  // For its refusals.
-    Trial trial(context, cases[0].problem, std::move(sample));
-    write_npy(files.output, trial.run(trial.create(request.options)), file_shape(cases[0].problem, arrays.output));
+    Trial trial(open_context(request), cases[0].problem, std::move(sample));
+    write_npy(files.output, trial.run(trial.create(request.options, cases[0].text)),
+              file_shape(cases[0].problem, arrays.output));
     return 0;
 }
 

@@ -13,11 +13,17 @@ struct RunFiles {
     std::vector<std::string> operands;
 };
 
+struct ExplainSettings {
+    std::string format = "text";
+    bool show_source = false;
+};
+
 std::string option_for(std::string array);
 
 int devices_command();
+int operators_command();
 int check_command(const Request& request, uint32_t seed);
-int explain_command(const Request& request, bool show_source);
+int explain_command(const Request& request, const ExplainSettings& settings);
 int tune_command(const Request& request, double seconds, const std::string& output);
 int run_command(const Request& request, const RunFiles& files);
 

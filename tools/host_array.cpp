@@ -118,7 +118,7 @@ Sample random_sample(const Problem& problem, uint32_t seed) {
         sample.scales.set(o, ratio * arrays.output.quantization.scale / arrays.input.quantization.scale);
     }
     for (const TensorDesc& operand : arrays.operands)
-        sample.operands.push_back(random_array(type, operand.elements(), 2, seeds));
+        sample.operands.push_back(random_array(operand.type, operand.elements(), 2, seeds));
     return sample;
 }
 
@@ -126,7 +126,8 @@ void in_parallel(int64_t count, const std::function<void(int64_t, int64_t)>& wor
     const int64_t parts = std::min<int64_t>(count, std::max(1U, std::thread::hardware_concurrency()));
     std::vector<std::future<void>> tasks;
     for (int64_t part = 0; part < parts; ++part) {
-        const auto policy = part == 0 ? std::launch::deferred : std::launch::async;
+        // Given both policies, a part runs on this thread if another cannot be started, as when memory is short.
+        const auto policy = part == 0 ? std::launch::deferred : std::launch::async | std::launch::deferred;
         tasks.push_back(std::async(policy, work, count * part / parts, count * (part + 1) / parts));
     }
     for (auto& task : tasks) task.get();

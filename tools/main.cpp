@@ -1,8 +1,8 @@
-// The `halops` command line. Exit status: 0 done, 1 wrong result or device failure, 2 bad input.
+// The `halops` command line. Exit status: 0 done, 1 wrong result, device failure or no memory, 2 bad input.
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "bench/bench.h"
+#include "tools/bench/bench.h"
 #include "tools/commands.h"
 #include "tools/failure.h"
 
@@ -33,12 +33,19 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
     return command;
 }
 
+void add_profile_option(CLI::App* command, Request& request) {
+    command->add_option("--as", request.profile, "Choose schedules as for this family's typical device")
+        ->transform(CLI::IsMember(profile_names(), CLI::ignore_case));
+}
+
 int dispatch(int argc, char** argv) {
-    CLI::App app("GPU convolution operators: list devices; check, time, explain and run problems.", "halops");
+    CLI::App app("GPU operators: list devices; check, time, explain and run problems.", "halops");
     app.require_subcommand(0, 1);
     app.set_version_flag("--version", version());
     Request request;
+    request.options.allow_workspace = true;
     CLI::App* devices = app.add_subcommand("devices", "List the OpenCL devices");
+    CLI::App* operators = app.add_subcommand("operators", "List the operators, with their types and keys");
 
     uint32_t seed = 1;
     CLI::App* check = add_command(app, "check", "Compare seeded random data with the CPU reference", request);
@@ -49,12 +56,13 @@ int dispatch(int argc, char** argv) {
     bench->add_option("--format", settings.format)
         ->transform(CLI::IsMember({"table", "markdown", "csv", "json"}, CLI::ignore_case));
     bench->add_option("--min-time", settings.seconds, "Seconds per timed run")->capture_default_str();
-
+    bench->add_flag("--profile", settings.profile, "Also time each launch");
     bench->add_flag("--unfused", settings.unfused, "Also time each chain as a launch of its own");
 
-    bool show_source = false;
+    ExplainSettings explanation;
     CLI::App* explain = add_command(app, "explain", "Say which schedule is chosen, and why", request);
-    explain->add_flag("--source", show_source, "Also print the kernel");
+    explain->add_flag("--source", explanation.show_source, "Also print the kernel");
+    explain->add_option("--format", explanation.format)->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
 
     double seconds = TuneOptions().seconds;
     std::string tuning_file;
@@ -74,15 +82,18 @@ int dispatch(int argc, char** argv) {
     run->add_option("--operand", files.operands, "Once for each post-op that has one")->allow_extra_args(false);
     run->add_option("--output", files.output)->required();
 
+    for (CLI::App* command : {check, bench, explain, run}) add_profile_option(command, request);
+
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : 2;
     }
     if (*devices) return devices_command();
+    if (*operators) return operators_command();
     if (*check) return check_command(request, seed);
     if (*bench) return bench::bench_command(request, settings);
-    if (*explain) return explain_command(request, show_source);
+    if (*explain) return explain_command(request, explanation);
     if (*tune) return tune_command(request, seconds, tuning_file);
     if (*run) return run_command(request, files);
     std::cerr << app.help();
@@ -98,7 +109,6 @@ int main(int argc, char** argv) {
         if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
         return status;
     } catch (const std::exception& error) {
-        std::cerr << "halops: " << error.what() << "\n";
-        return dynamic_cast<const halops::tools::BadInput*>(&error) != nullptr ? 2 : 1;
+        return halops::tools::report("halops", error);
     }
 }

@@ -1,5 +1,6 @@
 #include "tools/npy.h"
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <xtensor/xnpy.hpp>
@@ -46,6 +47,29 @@ Header read_header(std::istream& file, const std::string& path) {
     }
 }
 
+void swap_bytes(HostArray& array) {
+    const auto size = static_cast<ptrdiff_t>(size_of(array.type));
+    for (auto element = array.bytes.begin(); element != array.bytes.end(); element += size)
+        std::reverse(element, element + size);
+}
+
+// In Fortran order the first axis is the fastest.
+HostArray to_c_order(const HostArray& array, const std::vector<size_t>& shape) {
+    const size_t size = size_of(array.type);
+    const size_t count = array.size();
+    HostArray result(array.type, count);
+    for (size_t to = 0; to < count; ++to) {
+        size_t from = 0;
+        size_t rest = to;
+        for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
+            from = from * *extent + rest % *extent;
+            rest /= *extent;
+        }
+        std::memcpy(&result.bytes[to * size], &array.bytes[from * size], size);
+    }
+    return result;
+}
+
 }  // namespace
 
 HostArray read_npy(const std::string& path, DataType type, const std::vector<int64_t>& shape) {
@@ -53,7 +77,8 @@ HostArray read_npy(const std::string& path, DataType type, const std::vector<int
     if (!file) throw BadInput(path + ": " + std::strerror(errno));
     const Header header = read_header(file, path);
     const std::vector<size_t> wanted(shape.begin(), shape.end());
-    if (header.type != type_code(type)) {
+    // A type's first character is its byte order.
+    if (header.type.empty() || header.type.substr(1) != type_code(type).substr(1)) {
         throw BadInput(path + ": its type is '" + header.type + "', but the problem needs " + to_string(type) + " ('" +
                        type_code(type) + "')");
     }
@@ -61,13 +86,14 @@ HostArray read_npy(const std::string& path, DataType type, const std::vector<int
         throw BadInput(path + ": its shape is " + shape_text(header.shape) + ", but the problem needs " +
                        shape_text(wanted));
     }
-    if (header.fortran_order) throw BadInput(path + ": it is in Fortran order; save numpy.ascontiguousarray of it");
 
     HostArray array(type, xt::compute_size(wanted));
     if (!file.read(reinterpret_cast<char*>(array.bytes.data()), static_cast<std::streamsize>(array.bytes.size()))) {
         throw BadInput(path + ": it is cut short, with " + std::to_string(file.gcount()) + " of " +
                        std::to_string(array.bytes.size()) + " bytes of data");
     }
+    if (header.type[0] == '>') swap_bytes(array);
+    if (header.fortran_order) return to_c_order(array, wanted);
     return array;
 }
 

@@ -7,6 +7,7 @@
 
 namespace halops::tools {
 
+// Takes either byte order, and C or Fortran order. The result is in C order.
 HostArray read_npy(const std::string& path, DataType type, const std::vector<int64_t>& shape);
 
 // The file appears whole or not at all.

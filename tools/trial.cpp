@@ -67,9 +67,10 @@ Tensor Trial::upload(const TensorDesc& desc, const HostArray& values, size_t off
     return {buffers_.back().handle(), offset};
 }
 
-Operator Trial::create(const Options& options) {
-    Operator layer = require(create_operator(context_, context_.queue(), problem_, sample_.as_weights(), options));
-    if (layer.workspace_bytes() > 0 && !workspace_) {
+Operator Trial::create(const Options& options, const std::string& subject) {
+    Operator layer =
+        require(create_operator(context_, context_.queue(), problem_, sample_.as_weights(), options), subject);
+    if (layer.workspace_bytes() > (workspace_ ? workspace_->bytes() : 0)) {
         workspace_ = require(Buffer::create(context_, layer.workspace_bytes()));
         require(
             workspace_->upload(context_.queue(), std::vector<uint8_t>(workspace_->bytes(), poison(signature_.output))));

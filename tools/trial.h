@@ -19,8 +19,8 @@ class Trial {
 public:
     Trial(Context context, Problem problem, Sample sample, const Offsets& offsets = {});
 
-    // Also gives the arguments a workspace, if the operator needs one.
-    Operator create(const Options& options);
+    // Also gives the arguments a workspace, if the operator needs one. A refusal starts with `subject`.
+    Operator create(const Options& options, const std::string& subject = {});
     const RunArgs& arguments() const { return arguments_; }
 
     // Fills the output with NaN, runs, and returns the output, dense. Throws if anything outside it was written.

@@ -1,12 +1,14 @@
 // Writes a file so that it appears whole or not at all.
 #pragma once
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <tuple>
 
 #include "tools/failure.h"
 
@@ -19,6 +21,15 @@ inline void check_writable(const std::string& path) {
     if (access(needed.c_str(), W_OK) != 0) throw BadInput(path + ": cannot write it: " + std::strerror(errno));
 }
 
+// Gives a draft the permissions of the file that it will replace, if there is one.
+inline void copy_permissions(const std::string& target, const std::string& draft) {
+    struct stat old = {};
+    if (stat(target.c_str(), &old) != 0) return;
+    // Only root may give a file away, and only a member may give it to a group. Some file systems have no modes.
+    if (chown(draft.c_str(), old.st_uid, old.st_gid) != 0) std::ignore = chown(draft.c_str(), getuid(), old.st_gid);
+    chmod(draft.c_str(), old.st_mode & 07777);
+}
+
 inline void write_whole_file(const std::string& path, const std::function<void(std::ostream&)>& write) {
     namespace fs = std::filesystem;
     // A pipe or a device cannot be replaced, and a link should keep pointing at the file.
@@ -28,6 +39,7 @@ inline void write_whole_file(const std::string& path, const std::function<void(s
     std::ofstream file(draft, std::ios::binary);
     if (!file) throw BadInput(path + ": cannot write it: " + std::strerror(errno));
     try {
+        if (replace) copy_permissions(target, draft);  // First, as the contents may be private.
         write(file);
     } catch (...) {
         if (replace) fs::remove(draft);

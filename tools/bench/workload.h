@@ -10,17 +10,29 @@ namespace halops::bench {
 // The problems of a row, in launch order: each after the first runs in place on the first one's output.
 using Stages = std::vector<Problem>;
 
-// A convolution without its post-ops, then the post-ops; empty if it has none, or is 8-bit.
+// An operator without its post-ops, then the post-ops; empty if it has none, or they cannot run alone, as in 8-bit.
 Stages unfuse(const Problem& problem);
+
+// The same options, with the schedule and the storage left to the library.
+Options unforced(Options options);
 
 class Workload {
 public:
+    struct LaunchTime {
+        LaunchInfo launch;
+        double time_us;
+    };
+
     explicit Workload(Context context) : context_(std::move(context)) {}
 
     // Throws if a stage fails or is wrong. The options' schedule is the first stage's. Returns the largest error.
     double prepare(const Stages& stages, const Options& options);
-    // Enqueues so many passes back to back, and waits for the last.
-    void run(int64_t passes) const;
+    // The first stage's.
+    const Selection& selection() const { return launches_.front().first.selection(); }
+
+    // Microseconds for one pass through the stages.
+    double time(double seconds) const;
+    std::vector<LaunchTime> time_each_launch() const;
 
 private:
     Context context_;

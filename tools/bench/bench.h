@@ -1,4 +1,4 @@
-// The benchmarks: one Google Benchmark row per problem and schedule.
+// `halops bench`: a checked and timed row for each problem and schedule.
 #pragma once
 
 #include "tools/cases.h"
@@ -8,7 +8,8 @@ namespace halops::bench {
 struct Settings {
     std::string format = "table";
     double seconds = 0.05;
-    bool unfused = false;  // After each convolution with post-ops, a row that runs them as a second launch.
+    bool unfused = false;  // After each operator with post-ops, a row that runs them as a second launch.
+    bool profile = false;  // After each row, one for each of its launches.
 };
 
 int bench_command(const tools::Request& request, const Settings& settings);

@@ -1,10 +1,9 @@
-#include "bench/roofline.h"
+#include "tools/bench/roofline.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
 
 #include "halops/buffer.h"
+#include "halops/timing.h"
 #include "tools/failure.h"
 
 namespace halops::bench {
@@ -23,9 +22,15 @@ __kernel void multiply_add(__global float4* to, __global const float4* from) {
 })";
 constexpr double kFlopsPerItem = 2 * 64 * 256;
 
+constexpr double kSeconds = 0.01;
+
+Status status_of(cl_int code) {
+    if (code == CL_SUCCESS) return {};
+    return {StatusCode::opencl_failure, "measuring the roofline failed with OpenCL error " + std::to_string(code)};
+}
+
 void require(cl_int code) {
-    if (code != CL_SUCCESS)
-        throw std::runtime_error("measuring the roofline failed with OpenCL error " + std::to_string(code));
+    tools::require(status_of(code));
 }
 
 }  // namespace
@@ -46,29 +51,20 @@ Roofline measure_roofline(const Context& context) {
     const std::shared_ptr<_cl_program> program(
         clCreateProgramWithSource(context.handle(), 1, &source, nullptr, nullptr), clReleaseProgram);
     require(clBuildProgram(program.get(), 1, &device.id, "-w", nullptr, nullptr));
-    const auto time = [&](const char* name, size_t items, int launches) {
+    const auto time = [&](const char* name, size_t items) {
         const std::shared_ptr<_cl_kernel> kernel(clCreateKernel(program.get(), name, nullptr), clReleaseKernel);
         cl_uint index = 0;
         for (cl_mem memory : {to.handle(), from.handle()})
             require(clSetKernelArg(kernel.get(), index++, sizeof(cl_mem), &memory));
         const size_t group = std::min<size_t>({items, 256, device.max_work_group_size});
-        double best = HUGE_VAL;
-        for (int run = 0; run < 4; ++run) {
-            const auto start = std::chrono::steady_clock::now();
-            for (int i = 0; i < launches; ++i)
-                require(clEnqueueNDRangeKernel(context.queue(), kernel.get(), 1, nullptr, &items, &group, 0, nullptr,
-                                               nullptr));
-            require(clFinish(context.queue()));
-            best = std::min(
-                best,
-                std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / launches);
-        }
-        return best;
+        const auto launch = [&] {
+            return status_of(
+                clEnqueueNDRangeKernel(context.queue(), kernel.get(), 1, nullptr, &items, &group, 0, nullptr, nullptr));
+        };
+        return tools::require(time_runs(context.queue(), launch, kSeconds));
     };
-    const int launches = device.is_gpu ? 5 : 1;
-    return {2.0 * static_cast<double>(bytes) / time("copy", bytes / 16, launches),
-            kFlopsPerItem * static_cast<double>(busy_items) / time("multiply_add", busy_items, launches),
-            time("empty", 32, 2000)};
+    return {2.0 * static_cast<double>(bytes) / time("copy", bytes / 16),
+            kFlopsPerItem * static_cast<double>(busy_items) / time("multiply_add", busy_items), time("empty", 32)};
 }
 
 }  // namespace halops::bench

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "bench/roofline.h"
+#include "tools/bench/roofline.h"
 
 namespace halops::bench {
 

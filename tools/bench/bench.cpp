@@ -1,0 +1,121 @@
+#include "tools/bench/bench.h"
+
+#include <iostream>
+
+#include "tools/bench/table.h"
+#include "tools/bench/workload.h"
+#include "tools/failure.h"
+
+namespace halops::bench {
+namespace {
+
+using namespace tools;
+
+void count_work(const Problem& problem, Row& row) {
+    const Signature arrays = require(signature(problem));
+    const auto add = [&](int64_t elements, DataType type) {
+        row.bytes += static_cast<double>(elements * size_of(type));
+    };
+    for (const TensorDesc& tensor : {arrays.input, arrays.output}) add(tensor.elements(), tensor.type);
+    for (const TensorDesc& operand : arrays.operands) add(operand.elements(), operand.type);
+    const int64_t pixels = arrays.output.elements() / arrays.output.shape.c;
+    for (const WeightSignature& array : arrays.weights) {
+        add(elements_of(array), array.type);
+        if (array.shape.size() > 1)
+            row.flops += 2 * static_cast<double>(pixels) * static_cast<double>(elements_of(array));
+    }
+}
+
+// Measures the rows, in the order in which they are added.
+class Session {
+public:
+    Session(const Context& context, Settings settings, bool may_decline)
+        : context_(context), workload_(context), settings_(std::move(settings)), may_decline_(may_decline) {}
+
+    void add(const Case& problem, const std::vector<Options>& rows) {
+        const size_t before = rows_.size();
+        const Stages unfused = settings_.unfused ? unfuse(problem.problem) : Stages();
+        for (Options options : rows) {
+            Row row = describe(problem, options);
+            if (!measure(row, {problem.problem}, options, "") || unfused.empty()) continue;
+            options.schedule = row.schedule;
+            row.is_default = false;
+            measure(row, unfused, options, "+post_ops");
+        }
+        if (rows_.size() > before) return;
+        std::cerr << "FAIL  " << problem.text << "  every schedule was declined\n";
+        rows_.push_back({problem.text, "", ""});
+        failed_ = true;
+    }
+
+    const std::vector<Row>& rows() const { return rows_; }
+    bool failed() const { return failed_; }
+
+private:
+    Row describe(const Case& problem, const Options& options) const {
+        const Selection selection = require(explain(context_, problem.problem, options));
+        Row row{problem.text, selection.schedule, to_string(selection.storage)};
+        row.is_default = row.schedule == require(explain(context_, problem.problem, unforced(options))).schedule;
+        count_work(problem.problem, row);
+        return row;
+    }
+
+    // Returns false for a decline, which gets no row.
+    bool measure(Row& row, const Stages& stages, const Options& options, const std::string& suffix) {
+        Row timed = row;
+        std::vector<Workload::LaunchTime> launches;
+        try {
+            timed.error = workload_.prepare(stages, options);
+            // Where the driver refuses the first choice, `create` takes the next.
+            timed.schedule = row.schedule = workload_.selection().schedule;
+            timed.storage = row.storage = to_string(workload_.selection().storage);
+            timed.time_us = workload_.time(settings_.seconds);
+            if (settings_.profile) launches = workload_.time_each_launch();
+        } catch (const std::runtime_error& error) {
+            const bool declined = may_decline_ && is_unsupported(error);
+            std::cerr << (declined ? "declined  " : "FAIL  ") << row.problem << "  [" << row.schedule << suffix << "]  "
+                      << error.what() << "\n";
+            if (declined) return false;
+            timed.time_us = 0;
+            failed_ = true;
+        }
+        timed.schedule += suffix;
+        rows_.push_back(timed);
+        add_launches(timed, launches);
+        return true;
+    }
+
+    void add_launches(const Row& whole, const std::vector<Workload::LaunchTime>& launches) {
+        int number = 0;
+        for (const auto& [launch, time_us] : launches) {
+            Row row{launch.problem, whole.schedule + "/" + std::to_string(++number) + ":" + launch.schedule, ""};
+            row.time_us = time_us;
+            row.error = whole.error;
+            if (const auto problem = parse_problem(launch.problem); problem.ok()) count_work(*problem, row);
+            rows_.push_back(row);
+        }
+    }
+
+    Context context_;
+    Workload workload_;
+    Settings settings_;
+    bool may_decline_;
+    std::vector<Row> rows_;
+    bool failed_ = false;
+};
+
+}  // namespace
+
+int bench_command(const Request& request, const Settings& settings) {
+    if (!(settings.seconds > 0 && settings.seconds <= 60))
+        throw BadInput("--min-time: it must be over 0 and at most 60 seconds");
+    const std::vector<Case> cases = read_cases(request);
+    const Context context = open_context(request);
+    const std::vector<std::vector<Options>> rows = rows_of(context, cases, request.options);
+    Session session(context, settings, request.wants_all_schedules());
+    for (size_t i = 0; i < cases.size(); ++i) session.add(cases[i], rows[i]);
+    print_table(std::cout, session.rows(), context.device().name, measure_roofline(context), settings.format);
+    return session.failed() ? 1 : 0;
+}
+
+}  // namespace halops::bench

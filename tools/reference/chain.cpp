@@ -1,0 +1,78 @@
+#include "tools/reference/chain.h"
+
+#include "tools/reference/indexing.h"
+#include "tools/reference/quantization.h"
+
+namespace halops::tools::reference {
+namespace {
+
+double post_op(const PostOp& step, double v, double t) {
+    using Kind = PostOp::Kind;
+    const double a = step.parameter(0);
+    const double b = step.parameter(1);
+    if (std::isnan(v)) return v;
+    switch (step.kind()) {
+        case Kind::identity: return v;
+        case Kind::relu: return std::max(v, 0.0);
+        case Kind::relu6: return std::clamp(v, 0.0, 6.0);
+        case Kind::clamp: return std::clamp(v, a, b);
+        case Kind::leaky_relu: return v > 0 ? v : a * v;
+        case Kind::linear: return a * v + b;
+        case Kind::abs: return std::abs(v);
+        case Kind::square: return v * v;
+        case Kind::sqrt: return std::sqrt(v);
+        case Kind::sigmoid: return 1 / (1 + std::exp(-v));
+        case Kind::tanh: return a * std::tanh(b * v);
+        case Kind::softplus: return v > 40 ? v : std::log1p(std::exp(v));
+        case Kind::elu: return v >= 0 ? v : a * (std::exp(v) - 1);
+        case Kind::swish: return v / (1 + std::exp(-a * v));
+        case Kind::gelu: return v * (1 + std::erf(v / std::sqrt(2.0))) / 2;
+        case Kind::hard_swish: return v * std::clamp(v + 3, 0.0, 6.0) / 6;
+        case Kind::add: return v + t;
+        case Kind::mul: return v * t;
+        case Kind::prelu: return v > 0 ? v : v * t;
+        case Kind::prelu_slope: return t > 0 ? t : t * v;
+    }
+    return NAN;
+}
+
+}  // namespace
+
+Chain::Chain(const std::vector<PostOp>& steps, const TensorDesc& output, const std::vector<HostArray>& operands)
+    : output_(output) {
+    size_t next_operand = 0;
+    for (const PostOp& op : steps) {
+        Step& added = steps_.emplace_back(Step{op, {}, {}});
+        if (!op.operand()) continue;
+        added.operand = operand_desc(*op.operand(), output);
+        added.values = operands.at(next_operand++).values();
+    }
+}
+
+bool Chain::only_clamps() const {
+    return std::all_of(steps_.begin(), steps_.end(), [](const Step& s) { return s.op.kind() <= PostOp::Kind::clamp; });
+}
+
+double Chain::step(size_t index, int64_t element, double value) const {
+    const auto& [op, operand, values] = steps_[index];
+    if (values.empty()) return post_op(op, value, 0);
+    const Dims& s = operand.shape;
+    if (s == output_.shape) return post_op(op, value, values[element]);
+    const Dims at = position_of(output_, element);
+    return post_op(op, value, values[index_of(operand, {at.n % s.n, at.h % s.h, at.w % s.w, at.c % s.c})]);
+}
+
+std::vector<double> Chain::apply(std::vector<double> values) const {
+    if (steps_.empty()) return values;
+    const bool quantized = is_quantized(output_);
+    in_parallel(output_.elements(), [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+            double real = quantized ? dequantize(values[i], output_) : values[i];
+            for (size_t index = 0; index < steps_.size(); ++index) real = step(index, i, real);
+            values[i] = quantized ? quantize(real, output_) : real;
+        }
+    });
+    return values;
+}
+
+}  // namespace halops::tools::reference

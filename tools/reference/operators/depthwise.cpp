@@ -1,0 +1,13 @@
+// A convolution with a group for each input channel.
+#include "tools/reference/convolve.h"
+
+namespace halops::tools::reference {
+
+template <>
+Expected expect(const DepthwiseConv2dDesc& desc, const Sample& sample) {
+    const int64_t channels = desc.input.shape.c;
+    return convolve(desc, sample.input.values(),
+                    {channels, channels * desc.multiplier, sample.weights, sample.bias, sample.scales});
+}
+
+}  // namespace halops::tools::reference
