@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "generators/post_ops.h"
-#include "generators/requantization_table.h"
+#include "contract/requantization_table.h"
 
 namespace halops::generators {
 

@@ -17,15 +17,42 @@ target_link_libraries(halops_variants PRIVATE OpenCL::OpenCL)
 include(${PROJECT_SOURCE_DIR}/schedules/variants.cmake)
 halops_write_variant_table(halops_variants halops_builtin_variants)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(halops SHARED ${sources})
+# layer(<folder> <what it uses>...). A layer's include path holds a link to its own folder, and it inherits the paths of
+# the layers that it uses. So including a header from any other does not compile.
+set(layers "")
+function(layer folder)
+    set(root ${CMAKE_CURRENT_BINARY_DIR}/layers/${folder})
+    file(MAKE_DIRECTORY ${root}/runtime)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${root}/runtime/${folder} SYMBOLIC)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    add_library(halops_${folder} OBJECT ${sources})
+    set_target_properties(halops_${folder} PROPERTIES
+        POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    target_include_directories(halops_${folder} PUBLIC ${root})
+    target_link_libraries(halops_${folder} PUBLIC ${ARGN})
+    set(layers ${layers} $<TARGET_OBJECTS:halops_${folder}> PARENT_SCOPE)
+endfunction()
+
+layer(base OpenCL::OpenCL ZLIB::ZLIB)
+layer(opencl halops_base)
+layer(aot halops_base)
+layer(program halops_opencl halops_aot)
+layer(selection halops_program)
+layer(operators halops_selection)
+layer(tuning halops_operators nlohmann_json::nlohmann_json)
+layer(context halops_tuning)
+
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/contract ${CMAKE_CURRENT_BINARY_DIR}/layers/base/contract SYMBOLIC)
+target_include_directories(halops_base PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(halops_aot SYSTEM PRIVATE ${HALOPS_HALIDE_INCLUDE_DIR})
+
+add_library(halops SHARED ${layers})
 add_library(halops::halops ALIAS halops)
 set_target_properties(halops halops_variants PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Releases keep source compatible, not binaries.
 set_target_properties(halops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(halops PUBLIC cxx_std_17)
-target_include_directories(halops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(halops SYSTEM PRIVATE ${HALOPS_HALIDE_INCLUDE_DIR})
-target_link_libraries(halops PUBLIC OpenCL::OpenCL PRIVATE halops_variants ZLIB::ZLIB nlohmann_json::nlohmann_json)
+target_include_directories(halops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> )
+target_link_libraries(halops PUBLIC OpenCL::OpenCL PRIVATE halops_variants ZLIB::ZLIB)
 target_link_options(halops PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,noexecstack,-z,defs)

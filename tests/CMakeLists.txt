@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(release)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(halops_tests ${sources})
 target_link_libraries(halops_tests PRIVATE halops_harness GTest::gmock_main)

@@ -25,7 +25,7 @@ TEST(ProblemString, OrderCaseSpacingAndLabelsMakeNoDifference) {
 TEST(ProblemString, EachRefusalNamesTheValueAndTheRule) {
     for (const auto& [line, message] : std::vector<std::pair<std::string, std::string>>{
              {"", "problem: it is empty"},
-             {"pool h=1 c=1", "operator: 'pool' is not one of"},
+             {"lstm h=1 c=1", "operator: 'lstm' is not one of"},
              {"conv h=4 c=4", "out: it is missing"},
              {"depthwise h=4 c=4 out=4", "out=4: depthwise has no such key"},
              {"depthwise h=4 h=4 c=4", "h: it is given twice"},

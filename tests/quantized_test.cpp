@@ -91,10 +91,10 @@ TEST(Quantized, RefusalsNameTheRule) {
         weights.weight_scales = scales;
         return create_operator(context(), queue(), layer, weights).status();
     };
-    EXPECT_THAT(with_scales("w_q=per_channel", {1}), is_invalid("weight scales: 1 given, but there are 2"));
+    EXPECT_THAT(with_scales("w_q=per_channel", {1}), is_invalid("weight_scales: 4 bytes given, but 2 values"));
     EXPECT_THAT(with_scales("w_q=per_channel", {1, NAN}), is_invalid("weight scale 1: the scale, nan"));
     EXPECT_THAT(with_scales("w_q=per_channel", {1e9, 1}), is_invalid("weight scale 0: the scale ratio"));
-    EXPECT_THAT(with_scales("", {1, 1}), is_invalid("weight scales: given, but"));
+    EXPECT_THAT(with_scales("", {1, 1}), is_invalid("weight_scales: given, but"));
 }
 
 }  // namespace

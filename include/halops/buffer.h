@@ -1,6 +1,7 @@
 // Device memory for callers that do not allocate their own.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <type_traits>
 #include <vector>
@@ -29,19 +30,25 @@ public:
     /// The whole buffer, as elements of type `T`.
     template <class T>
     Result<std::vector<T>> download(cl_command_queue queue) const {
-        std::vector<T> values(bytes_ / sizeof(T));
-        const Status status = download(queue, values.data(), values.size() * sizeof(T));
+        std::vector<T> values;
+        const Status status = download_into(queue, bytes() / sizeof(T) * sizeof(T), [&] {
+            values.resize(bytes() / sizeof(T));
+            return static_cast<void*>(values.data());
+        });
         if (!status.ok()) return status;
         return values;
     }
 
     /// The OpenCL buffer, borrowed.
     cl_mem handle() const { return memory_.get(); }
-    size_t bytes() const { return bytes_; }
+    /// Zero if the buffer was moved from.
+    size_t bytes() const { return memory_ ? bytes_ : 0; }
     operator Tensor() const { return {handle()}; }
 
 private:
     Buffer() = default;
+    // The library calls `allocate`, so that running out of memory is a status in an app without exceptions too.
+    Status download_into(cl_command_queue queue, size_t bytes, const std::function<void*()>& allocate) const;
 
     std::shared_ptr<std::remove_pointer_t<cl_mem>> memory_;
     size_t bytes_ = 0;

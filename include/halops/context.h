@@ -34,11 +34,16 @@ struct ContextOptions {
     std::optional<std::vector<uint8_t>> cache_bytes = {};
     /// The app's own variants, which compete with the built-in ones.
     std::vector<Variant> variants = {};
+    /// One of `profile_names()`, to choose schedules as for that family's typical device, as far as the real one can
+    /// run them. If empty, they are chosen for the real device.
+    std::string profile = {};
 };
 
 /// Copies share one context, and any thread may use it. Operators and buffers may outlive it.
 /// Destroying the last copy or operator calls `clFinish(queue())`: complete the user events which that work waits for
 /// first, and do not do it in an OpenCL callback.
+/// A context that was moved from is `invalid_argument` to any call with a status; its handles are null, and its other
+/// properties empty.
 class HALOPS_API Context {
 public:
     /// Makes an OpenCL context of its own.

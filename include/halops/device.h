@@ -35,6 +35,9 @@ struct DeviceInfo {
     bool has_image2d_from_buffer = false;
     int64_t image_pitch_alignment = 1;  ///< In pixels, for images made from buffers.
     int64_t image_base_alignment = 1;   ///< Likewise.
+
+    /// Whose cost weights and preferences apply: one of `profile_names()`. If empty, the other fields decide.
+    std::string profile = {};
 };
 
 /// Every device of every platform, in the loader's order. Fails with advice if there is none.

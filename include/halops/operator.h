@@ -10,7 +10,7 @@
 namespace halops {
 
 namespace detail {
-class Plan;
+class OperatorState;
 }
 
 struct Options {
@@ -19,15 +19,34 @@ struct Options {
     WeightStorage storage = WeightStorage::automatic;
     /// Compiles the kernel for this exact shape: faster to run, but a compile that no other layer shares.
     bool specialize = false;
+    /// Lets the library choose an implementation that needs `RunArgs::workspace`. A separable convolution always may.
+    bool allow_workspace = false;
+};
+
+/// One named part of a launch's estimated time. A device profile gives each name a weight.
+struct CostTerm {
+    std::string name;
+    double amount = 0;
+};
+
+/// One kernel launch of an operator.
+struct LaunchInfo {
+    std::string kernel_name;  ///< As profilers show it.
+    std::string schedule;
+    std::string problem;  ///< What it computes, as a problem string.
+    std::string family;   ///< Which of a profile's sets of weights prices it.
+    std::vector<CostTerm> terms;
+    double estimate_us = 0;
 };
 
 /// One compiled schedule, as a selection saw it.
 struct Candidate {
     std::string schedule;
     WeightStorage storage = WeightStorage::buffer;
-    bool applicable = false;   ///< Whether `Options::schedule` may force it.
-    std::string verdict;       ///< Why it won, lost or declined.
-    double relative_cost = 0;  ///< Its estimated time over the chosen one's.
+    bool applicable = false;                ///< Whether `Options::schedule` may force it.
+    std::string verdict;                    ///< Why it won, lost or declined.
+    double relative_cost = 0;               ///< Its estimated time over the chosen one's.
+    std::vector<LaunchInfo> launches = {};  ///< Empty unless it is applicable.
 };
 
 struct Selection {
@@ -36,6 +55,7 @@ struct Selection {
     WeightStorage storage = WeightStorage::buffer;
     std::string storage_reason;
     std::vector<Candidate> candidates;
+    std::vector<LaunchInfo> launches = {};  ///< The chosen schedule's, in order.
 };
 
 /// A dense array of weights or biases, in host or device memory. It borrows that memory for one call.
@@ -76,13 +96,18 @@ struct RunArgs {
     Tensor output = {};
     std::vector<Tensor> operands = {};    ///< One for each post-op that has an operand, in the chain's order.
     std::vector<cl_event> wait_for = {};  ///< The launch starts after these.
-    cl_event* done = nullptr;             ///< If set, receives an event for the whole run, which the caller releases.
+    /// If set, receives an event that completes with the whole run, which the caller releases. It is the last launch's
+    /// event, so its profiling times cover that launch alone.
+    cl_event* done = nullptr;
     /// Scratch memory of `Operator::workspace_bytes`, which shares nothing with the other tensors or with another run
     /// in flight. Its offset counts elements of the input's type, and is a multiple of 16 bytes.
     Tensor workspace = {};
+    /// If set, an event for each of `Selection::launches` is added at its end, and the caller releases them.
+    std::vector<cl_event>* launch_events = nullptr;
 };
 
 /// A compiled layer. Copies share it. Any number of threads and queues may run it at once.
+/// One that was moved from is `invalid_argument` to any call with a status, and its properties are empty.
 class HALOPS_API Operator {
 public:
     /// Checks the tensors and enqueues the work; it neither flushes nor waits. After a failure the output is untouched.
@@ -100,10 +125,11 @@ public:
     std::string kernel_source() const;
 
     /// Operators come from the `create` functions.
-    explicit Operator(std::shared_ptr<detail::Plan> plan) : plan_(std::move(plan)) {}
+    explicit Operator(std::shared_ptr<detail::OperatorState> state) : state_(std::move(state)) {}
 
 private:
-    std::shared_ptr<detail::Plan> plan_;
+    friend class detail::OperatorState;
+    std::shared_ptr<detail::OperatorState> state_;
 };
 
 }  // namespace halops

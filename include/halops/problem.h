@@ -21,9 +21,28 @@ using Problem =
 /// Reads and validates a line such as `depthwise h=112 c=32 kernel=3 pad=same post=relu6`.
 HALOPS_API Result<Problem> parse_problem(std::string_view text);
 
-/// The line for a problem, with defaults left out. It does not hold views.
+/// The line for a problem, with defaults left out. It does not hold views. Both are empty if a value is outside its
+/// enumeration.
 HALOPS_API std::string to_string(const Problem& problem);
 HALOPS_API std::string to_string(DataType type);
+
+/// One key of an operator's problem string.
+struct KeyInfo {
+    std::string name;
+    /// What its value looks like, such as `extent`, `size`, `padding` or `word`. docs/command.md lists the forms.
+    std::string form;
+    std::vector<std::string> words = {};  ///< The words that it takes, if any.
+    bool required = false;
+};
+
+struct OperatorInfo {
+    std::string name;             ///< The first word of its problem strings.
+    std::vector<DataType> types;  ///< What its input may be.
+    std::vector<KeyInfo> keys;
+};
+
+/// Every operator, in the order of `Problem`'s alternatives.
+HALOPS_API std::vector<OperatorInfo> list_operators();
 
 /// One array of `Weights`.
 struct WeightSignature {

@@ -15,6 +15,7 @@ enum class StatusCode {
     unsupported,       ///< The request is legal, but this build or this device cannot run it.
     no_device,         ///< There is no such OpenCL device.
     opencl_failure,    ///< The driver failed; the message has the call and its error code.
+    out_of_memory,     ///< The host ran out of memory. Nothing was changed.
 };
 
 /// Success, or a failure whose message names the value and the rule it breaks.

@@ -11,7 +11,7 @@ namespace halops {
 
 enum class DataType { f32, f16, u8, s8, u16, s16, u32, s32, u64, s64, f64 };
 
-/// Bytes per element.
+/// Bytes per element; zero for a value outside the enumeration.
 HALOPS_API size_t size_of(DataType type);
 
 /// The order of the axes in memory, slowest first.

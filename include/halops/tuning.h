@@ -18,17 +18,20 @@ struct TuneProgress {
 };
 
 struct TuneOptions {
-    /// For all the problems, compiles included. It is checked between candidates, which go likeliest first.
+    /// For the whole call, validation and compiles included. It is checked between candidates, which go likeliest
+    /// first.
     double seconds = 30;
     WeightStorage storage = WeightStorage::automatic;
     bool specialize = false;  ///< As the operators will be created.
     /// An earlier tuning file's text. Its entries are kept, but for those measured again.
     std::string earlier = {};
     std::function<void(const TuneProgress&)> progress = {};  ///< Called on the caller's thread.
+    bool allow_workspace = false;                            ///< As the operators will be created.
 };
 
 /// Blocks, and uses the context's queue. A candidate counts only if its output agrees with the general schedule's.
-/// Returns a tuning file's text, for `ContextOptions::tuning_text` or to be saved.
+/// Returns a tuning file's text, for `ContextOptions::tuning_text` or to be saved. It never returns more than a context
+/// can read, 16 MiB: if the entries might not fit, it fails before it measures.
 HALOPS_API Result<std::string> tune(const Context& context, const std::vector<Problem>& problems,
                                     const TuneOptions& options = {});
 

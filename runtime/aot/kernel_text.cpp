@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
-#include "runtime/compression.h"
-#include "runtime/errors.h"
+#include "runtime/base/compression.h"
+#include "runtime/base/errors.h"
 
 namespace halops::detail {
 namespace {
@@ -60,15 +60,16 @@ Result<KernelText> write_kernel(const Recording& recording, const KernelOptions&
     std::string signature;
     std::string first_lines;
     size_t scalars = 0;
+    size_t offsets = 0;
     for (size_t i = 0; i < recording.arguments.size(); ++i) {
-        const auto& [is_array, slot, bits] = recording.arguments[i];
+        const auto& [is_array, place, sharing, element_bytes, bits] = recording.arguments[i];
         const std::string& parameter = parameters[i];
-        if (slot) {
-            const bool aliased = std::count(options.aliased.begin(), options.aliased.end(), slot) != 0;
-            signature += (aliased ? without_restrict(parameter) : parameter) + ",\n";
-            text.slots.push_back(*slot);
-            if (slot <= kLastOffsetSlot)
-                first_lines += concat(" ", name_of(parameter), " += offsets.s", static_cast<int>(*slot), ";\n");
+        if (place) {
+            signature +=
+                (sharing == Sharing::aliased || options.reads_ahead ? without_restrict(parameter) : parameter) + ",\n";
+            text.arrays.push_back(recording.arguments[i]);
+            if (sharing != Sharing::constant)
+                first_lines += concat(" ", name_of(parameter), " += offsets.s", offsets++, ";\n");
         } else if (is_array) {
             first_lines += without_restrict(parameter) + " = 0;\n";
         } else if (options.specialize || name_of(parameter).rfind("_fixed_", 0) == 0) {
@@ -78,11 +79,12 @@ Result<KernelText> write_kernel(const Recording& recording, const KernelOptions&
         } else {
             text.scalars.resize(scalars / 16 + 1);
             text.scalars.back().s[scalars % 16] = bits;
-            first_lines += define_scalar(parameter, concat("scalars_", scalars / 16, ".s", std::hex, scalars % 16));
+            first_lines +=
+                define_scalar(parameter, concat("scalars_", scalars / 16, ".s", in_hexadecimal(scalars % 16)));
             ++scalars;
         }
     }
-    signature += " const int4 offsets";
+    signature += " const int8 offsets";
     for (size_t i = 0; i < text.scalars.size(); ++i) signature += concat(",\n const uint16 scalars_", i);
     if (recording.local_memory_bytes > 0) {
         first_lines += concat(" __local int16 ", name_of(parameters.back()), "[",

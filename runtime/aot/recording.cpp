@@ -8,7 +8,7 @@
 #include <deque>
 
 #include "halops/version.h"
-#include "runtime/errors.h"
+#include "runtime/base/errors.h"
 
 namespace halops::detail {
 namespace {
@@ -21,15 +21,15 @@ struct Recorder {
 
 struct ArrayArgument {
     halide_buffer_t buffer{};  // First, so that a pointer to it is a pointer to this.
-    std::optional<Slot> slot;
+    const BoundArray* bound = nullptr;
     std::vector<halide_dimension_t> axes;
 };
 
-void fill(ArrayArgument& argument, const Bindings::Array& array, halide_type_t type) {
+void fill(ArrayArgument& argument, const BoundArray& array, halide_type_t type) {
     for (const Axis& axis : array.axes) {
         argument.axes.emplace_back(0, static_cast<int32_t>(axis.extent), static_cast<int32_t>(axis.stride));
     }
-    argument.slot = array.slot;
+    argument.bound = &array;
     // Any handles will do: nothing is dereferenced.
     argument.buffer.host = reinterpret_cast<uint8_t*>(&argument);
     argument.buffer.device = 1;
@@ -69,13 +69,12 @@ Result<Recording> record(const Variant& variant, const Bindings& bindings) {
             fill(scalars.emplace_back(), scalar->second, wanted.type);
             arguments.push_back(&scalars.back());
         } else {
-            return unsupported("schedule ", variant.schedule, ": its argument ", wanted.name,
-                               " is unknown to this library");
+            return unsupported("its argument ", wanted.name, " is unknown to this library");
         }
     }
 
     if (variant.call(arguments.data()) != 0 || recorder.launches != 1) {
-        return unsupported("schedule ", variant.schedule, ": its pipeline refused the problem: ", recorder.refusal);
+        return unsupported("its pipeline refused the problem: ", recorder.refusal);
     }
     return std::move(recorder.recording);
 }
@@ -107,7 +106,10 @@ HALOPS_API int halops_aot_run(Recorder* recorder, const char* kernel, int groups
         Recording::Argument& argument = recording.arguments.emplace_back();
         argument.is_array = is_array[i] != 0;
         if (argument.is_array) {
-            argument.slot = static_cast<const ArrayArgument*>(values[i])->slot;
+            const auto& array = *static_cast<const ArrayArgument*>(values[i]);
+            argument.place = array.bound->place;
+            argument.sharing = array.bound->sharing;
+            argument.element_bytes = array.buffer.type.bytes();
         } else if (sizes[i] <= sizeof argument.bits) {
             std::memcpy(&argument.bits, values[i], sizes[i]);
         } else {

@@ -2,50 +2,19 @@
 #pragma once
 
 #include <array>
-#include <map>
-#include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "halops/variant.h"
+#include "runtime/aot/bindings.h"
 
 namespace halops::detail {
-
-// The memory objects that a launch is given when it is enqueued.
-enum class Slot {
-    input,
-    output,
-    operand_0,
-    operand_1,
-    weights,
-    bias,
-    requantization,
-    depthwise_weights,
-    depthwise_bias
-};
-constexpr size_t kSlots = 9;
-
-struct Axis {
-    int64_t extent;
-    int64_t stride;
-};
-
-// A pipeline's arguments, by the names that its generator gives them.
-struct Bindings {
-    struct Array {
-        std::optional<Slot> slot;  // Empty for an array that the kernel will not touch.
-        std::vector<Axis> axes;
-    };
-
-    std::map<std::string, Array> arrays;
-    std::map<std::string, double> scalars;
-};
 
 struct Recording {
     struct Argument {
         bool is_array = false;
-        std::optional<Slot> slot;
+        std::optional<Place> place;
+        Sharing sharing = Sharing::apart;
+        int element_bytes = 0;
         uint32_t bits = 0;  // A scalar's value.
     };
 
@@ -56,6 +25,9 @@ struct Recording {
     std::array<size_t, 3> group_size{};
     size_t local_memory_bytes = 0;
     std::vector<Argument> arguments;
+
+    size_t group_items() const { return group_size[0] * group_size[1] * group_size[2]; }
+    size_t group_count() const { return groups[0] * groups[1] * groups[2]; }
 };
 
 Result<Recording> record(const Variant& variant, const Bindings& bindings);

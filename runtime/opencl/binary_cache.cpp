@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "runtime/errors.h"
+#include "runtime/base/errors.h"
 #include "runtime/opencl/cache_entry.h"
 
 namespace halops::detail {
@@ -92,7 +92,7 @@ std::vector<uint8_t> BinaryCache::bytes() {
 }
 
 std::string BinaryCache::path_of(uint64_t name) const {
-    return concat(folder_, "/", std::hex, name, ".halops");
+    return concat(folder_, "/", in_hexadecimal(name), ".halops");
 }
 
 void BinaryCache::remember(uint64_t name, const std::string& entry) {

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/log.h"
+#include "runtime/base/log.h"
 
 namespace halops::detail {
 

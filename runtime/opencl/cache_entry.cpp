@@ -3,7 +3,7 @@
 #include <array>
 #include <cstring>
 
-#include "runtime/compression.h"
+#include "runtime/base/compression.h"
 
 namespace halops::detail {
 namespace {
@@ -18,7 +18,7 @@ struct __attribute__((packed)) Header {
 };
 
 uint32_t checksum_of(std::string_view bytes) {
-    return crc32(0, bytes_of(bytes), bytes.size());
+    return crc32(0, zlib_bytes(bytes), bytes.size());
 }
 
 std::optional<Header> header_of(std::string_view bytes) {
@@ -32,7 +32,7 @@ std::optional<Header> header_of(std::string_view bytes) {
 }  // namespace
 
 uint64_t name_of_key(std::string_view key) {
-    return uint64_t{checksum_of(key)} << 32 | adler32(1, bytes_of(key), key.size());
+    return uint64_t{checksum_of(key)} << 32 | adler32(1, zlib_bytes(key), key.size());
 }
 
 std::optional<std::string> write_entry(std::string_view key, std::string_view binary) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runtime/opencl/context_state.h"
+#include "runtime/opencl/open_device.h"
 
 namespace halops {
 
@@ -82,7 +82,7 @@ Result<DeviceInfo> detail::describe_device(cl_device_id id) {
     return device;
 }
 
-Result<std::vector<DeviceInfo>> list_devices() {
+Result<std::vector<DeviceInfo>> list_devices() try {
     cl_uint count = 0;
     const cl_int code = clGetPlatformIDs(0, nullptr, &count);
     if (code == CL_PLATFORM_NOT_FOUND_KHR || (code == CL_SUCCESS && count == 0)) return no_device();
@@ -104,6 +104,7 @@ Result<std::vector<DeviceInfo>> list_devices() {
     if (devices.empty()) return no_device();
     return devices;
 }
+HALOPS_CATCH
 
 size_t default_device(const std::vector<DeviceInfo>& devices) {
     const auto gpu =

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "halops/opencl.h"
-#include "runtime/errors.h"
+#include "runtime/base/errors.h"
 
 namespace halops::detail {
 
@@ -55,6 +55,8 @@ cl_int query(Function function, Handle handle, cl_uint property, Value& value) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers
     return function(handle, property, sizeof(Value), &value, nullptr);
 }
+
+#define HALOPS_QUERY(function, ...) ::halops::detail::check(::halops::detail::query(function, __VA_ARGS__), #function)
 
 // Reads a text property. `get` takes the last three arguments of such a function.
 template <class Get>

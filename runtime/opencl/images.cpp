@@ -1,7 +1,7 @@
 #include "runtime/opencl/images.h"
 
-#include "runtime/operators/memory.h"
-#include "runtime/operators/tensors.h"
+#include "runtime/base/tensors.h"
+#include "runtime/opencl/buffers.h"
 
 namespace halops {
 
@@ -31,12 +31,10 @@ Result<Image> detail::make_image(cl_context context, const ImageDesc& desc, cl_m
     return HALOPS_MAKE(clCreateImage, context, buffer != nullptr ? 0 : CL_MEM_READ_ONLY, &format, &image, nullptr);
 }
 
-Result<Image> create_image2d_from_buffer(const Context& context, cl_mem buffer, const ImageDesc& desc) {
-    const DeviceInfo& device = context.device();
-    ImageDesc image = desc;
+Result<Image> detail::view_as_image(const OpenDevice& open, cl_mem buffer, ImageDesc image) {
+    const DeviceInfo& device = open.info();
     if (image.row_pitch == 0) image.row_pitch = image.width;
-    HALOPS_TRY(check_enumerator("type", image.type, DataType::f64));
-    HALOPS_TRY(check_float(image.type));
+    HALOPS_TRY(check_type(image.type, {DataType::f32, DataType::f16}));
     HALOPS_TRY(check_range("width", image.width, 1, kByteLimit));
     HALOPS_TRY(check_range("height", image.height, 1, kByteLimit));
     HALOPS_TRY(check_range("row_pitch", image.row_pitch, image.width, kByteLimit));
@@ -48,7 +46,7 @@ Result<Image> create_image2d_from_buffer(const Context& context, cl_mem buffer, 
                        round_up(image.row_pitch, device.image_pitch_alignment), " apart");
     }
 
-    HALOPS_LET(memory, inspect("buffer", buffer, context.handle()));
+    HALOPS_LET(memory, inspect("buffer", buffer, open.context()));
     const int64_t pixel = pixel_bytes(image.type);
     if (const auto needed = static_cast<size_t>(saturating_product({image.row_pitch, image.height, pixel}));
         memory.bytes < needed) {
@@ -59,7 +57,7 @@ Result<Image> create_image2d_from_buffer(const Context& context, cl_mem buffer, 
         return invalid("buffer: its start is not a multiple of the device's base address alignment, ",
                        device.image_base_alignment * pixel, " bytes");
     }
-    return make_image(context.handle(), image, buffer);
+    return make_image(open.context(), image, buffer);
 }
 
 }  // namespace halops

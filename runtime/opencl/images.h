@@ -2,7 +2,7 @@
 #pragma once
 
 #include "halops/image.h"
-#include "runtime/opencl/handles.h"
+#include "runtime/opencl/open_device.h"
 
 namespace halops::detail {
 
@@ -15,5 +15,8 @@ Status check_image_fits(const ImageDesc& desc, const DeviceInfo& device);
 
 // An image over `buffer`, or with memory of its own if that is null. Nothing is checked.
 Result<Image> make_image(cl_context context, const ImageDesc& desc, cl_mem buffer);
+
+// The same over a caller's buffer, with every requirement checked.
+Result<Image> view_as_image(const OpenDevice& device, cl_mem buffer, ImageDesc image);
 
 }  // namespace halops::detail

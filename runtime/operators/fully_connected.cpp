@@ -1,11 +1,26 @@
 // The rules of fully-connected weight conversion. A matrix is treated as a tensor whose channels are the layer's
 // outputs and whose rows and columns are the two digits of a feature's number; converting swaps those two axes.
-#include "runtime/errors.h"
-#include "runtime/operators/job.h"
-#include "runtime/operators/tensors.h"
+#include "runtime/operators/table.h"
+#include "runtime/operators/tiles.h"
 
-namespace halops::detail {
+namespace halops {
+namespace detail {
+HALOPS_WORDS(MatrixOrder, "ko", "ok")
+}  // namespace detail
+
+using namespace detail;
+
 namespace {
+
+void fc_weights_keys(Keys& keys, ConvertFullyConnectedWeightsDesc& desc) {
+    keys.integer("h", "extent", desc.height);
+    keys.integer("w", "extent", desc.width, desc.height);
+    keys.integer("c", "channels", desc.channels);
+    keys.integer("out", "channels", desc.outputs);
+    keys.word("type", desc.type);
+    keys.word("trained", desc.trained, keys.is_printing() ? std::nullopt : std::optional(Layout::nchw));
+    keys.word("order", desc.order);
+}
 
 Result<TensorDesc> as_tensor(const char* role, const ConvertFullyConnectedWeightsDesc& desc, const MatrixView& view,
                              int64_t high, int64_t low) {
@@ -21,25 +36,66 @@ Result<TensorDesc> as_tensor(const char* role, const ConvertFullyConnectedWeight
     return tensor;
 }
 
-}  // namespace
-
-Result<Job> make_job(const ConvertFullyConnectedWeightsDesc& desc) {
+Result<Node> fc_weights_node(const ConvertFullyConnectedWeightsDesc& desc) {
     for (const auto& [name, extent] : {std::pair{"c", desc.channels}, std::pair{"h", desc.height},
                                        std::pair{"w", desc.width}, std::pair{"out", desc.outputs}}) {
         HALOPS_TRY(check_range(name, extent, 1, kByteLimit));
     }
-    HALOPS_TRY(check_enumerator("trained", desc.trained, Layout::nchw));
-    HALOPS_TRY(check_enumerator("order", desc.order, MatrixOrder::ok));
+    HALOPS_TRY(check_enumerator("trained", desc.trained));
+    HALOPS_TRY(check_enumerator("order", desc.order));
     const int64_t positions = desc.height * desc.width;
     const int64_t high = desc.trained == Layout::nchw ? desc.channels : positions;
     const int64_t low = desc.trained == Layout::nchw ? positions : desc.channels;
     HALOPS_LET(input, as_tensor("input", desc, desc.input_view, high, low));
     HALOPS_LET(output, as_tensor("output", desc, desc.output_view, low, high));
-    Job job;
-    job.family = Family::fc_weights;
-    job.input = input;
-    job.output = output;
-    return job;
+    Node node = node_with({{"input", input}}, output, {}, "fc_weights");
+    node.tolerance = 0;
+    return node;
 }
 
-}  // namespace halops::detail
+Status plan_fc_weights(Planner& planner, const Variant& variant) {
+    const Node& node = planner.node();
+    const Tile& tile = variant.tile;
+    HALOPS_TRY(check_lanes(node, tile, tile.channels));
+    const double moves = tile.columns * tile.rows;
+    return planner.launch(variant, planner.bind_ports(), {}, moving_work("moving", node, tile, moves, moves));
+}
+
+// Only an element's size matters. Variants name it by the unsigned type, or by the float.
+std::vector<Implementation> fc_weights_implementations(const Node& node, const Target& target) {
+    std::vector<Implementation> all;
+    for (const DataType type :
+         {DataType::u8, DataType::u16, DataType::u32, DataType::u64, DataType::f16, DataType::f32}) {
+        if (size_of(type) != size_of(node.output.desc.type)) continue;
+        const auto some = one_per_variant(target, "fc_weights", type, node.output.desc.layout, plan_fc_weights);
+        all.insert(all.end(), some.begin(), some.end());
+    }
+    return all;
+}
+
+}  // namespace
+
+template <>
+OperatorDef detail::define_operator<ConvertFullyConnectedWeightsDesc>() {
+    std::vector<DataType> every_type;
+    for (size_t i = 0; i < words_of<DataType>().size(); ++i) every_type.push_back(static_cast<DataType>(i));
+    OperatorDef definition = definition_with("fc_weights", every_type, fc_weights_keys, fc_weights_node);
+    definition.implementations = fc_weights_implementations;
+    return definition;
+}
+
+Status ConvertFullyConnectedWeights::validate(const ConvertFullyConnectedWeightsDesc& desc) {
+    return output_of(desc).status();
+}
+
+Result<TensorDesc> ConvertFullyConnectedWeights::output_desc(const ConvertFullyConnectedWeightsDesc& desc) {
+    return output_of(desc);
+}
+
+Result<ConvertFullyConnectedWeights> ConvertFullyConnectedWeights::create(const Context& context,
+                                                                          const ConvertFullyConnectedWeightsDesc& desc,
+                                                                          const Options& options) {
+    return create_as<ConvertFullyConnectedWeights>(context, context.queue(), desc, {}, options);
+}
+
+}  // namespace halops

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
+
 #include <cmath>
 #include <cstring>
 #include <numeric>
 #include <random>
 
-#include "runtime/opencl/handles.h"
-#include "runtime/operators/job.h"
+#include "halops/timing.h"
+#include "runtime/operators/table.h"
 
 namespace halops::detail {
 namespace {
@@ -52,25 +52,18 @@ Result<Tensor> Probe::add_array(DataType type, size_t bytes) {
 }
 
 Result<Probe> Probe::create(const Context& context, Problem problem) {
-    HALOPS_LET(job, make_job(problem));
-    const DataType type = job.input.type;
-    // Scales have no bearing on speed. These keep 8-bit outputs from saturating, where any two schedules would agree.
-    if (ConvolutionDesc* desc = convolution_of(problem); desc != nullptr && size_of(type) == 1) {
-        const int32_t middle = type == DataType::u8 ? 128 : 0;
-        desc->input.quantization = desc->output_quantization = {0.05F, middle};
-        desc->weight_quantization = {0.01F / std::sqrt(static_cast<float>(job.filter.packed_rows())), middle};
-        desc->per_channel_weights = false;
+    HALOPS_LET(given, make_node(problem));
+    if (given.definition->prepare_for_tuning) given.definition->prepare_for_tuning(problem);
+    HALOPS_LET(node, make_node(problem));
+    Probe probe(context, problem, node);
+    HALOPS_LET(output, probe.add_array(node.output.desc.type, node.output.footprint.bytes()));
+    std::vector<Tensor> inputs;
+    for (const Port& port : node.inputs) {
+        HALOPS_LET(input, probe.add_array(port.desc.type, port.footprint.bytes()));
+        inputs.push_back(input);
     }
-    HALOPS_LET(arrays, signature(problem));
-    Probe probe(context, problem, type);
-    HALOPS_LET(output, probe.add_array(type, arrays.output.bytes()));
-    HALOPS_LET(input, probe.add_array(type, arrays.input.bytes()));
-    probe.arguments_ = {input, output};
-    for (const TensorDesc& desc : arrays.operands) {
-        HALOPS_LET(operand, probe.add_array(type, desc.bytes()));
-        probe.arguments_.operands.push_back(operand);
-    }
-    for (const WeightSignature& wanted : arrays.weights) {
+    probe.arguments_ = {inputs[0], output, {inputs.begin() + 1, inputs.end()}};
+    for (const WeightSignature& wanted : node.constants) {
         const size_t bytes =
             std::accumulate(wanted.shape.begin(), wanted.shape.end(), size_of(wanted.type), std::multiplies<>());
         HALOPS_LET(array, probe.add_array(wanted.type, bytes));
@@ -81,8 +74,9 @@ Result<Probe> Probe::create(const Context& context, Problem problem) {
 
 Result<Operator> Probe::compile(const Options& options) {
     HALOPS_LET(layer, create_operator(context_, context_.queue(), problem_, weights_, options));
-    if (layer.workspace_bytes() > 0 && arguments_.workspace.memory == nullptr) {
-        HALOPS_LET(workspace, add_array(type_, layer.workspace_bytes()));
+    if (layer.workspace_bytes() > workspace_bytes_) {
+        HALOPS_LET(workspace, add_array(DataType::u8, layer.workspace_bytes()));
+        workspace_bytes_ = layer.workspace_bytes();
         arguments_.workspace = workspace;
     }
     return layer;
@@ -96,36 +90,23 @@ Result<std::vector<uint8_t>> Probe::output_of(const Operator& layer) const {
 
 bool Probe::agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>& expected) const {
     if (output == expected) return true;
-    if (type_ != DataType::f32 && type_ != DataType::f16) return false;
+    if (tolerance_ == 0) return false;
     // A driver may fuse the post-ops' operations differently from one kernel to the next.
     double largest = 0;
     double worst = 0;
-    for (size_t at = 0; at < output.size(); at += size_of(type_)) {
-        const double got = float_at(output, at, type_);
-        const double wanted = float_at(expected, at, type_);
+    for (size_t at = 0; at < output.size(); at += size_of(output_type_)) {
+        const double got = float_at(output, at, output_type_);
+        const double wanted = float_at(expected, at, output_type_);
         if (std::isnan(got) != std::isnan(wanted)) return false;
         if (std::isfinite(wanted)) largest = std::max(largest, std::abs(wanted));
         if (got != wanted && !std::isnan(wanted)) worst = std::max(worst, std::abs(got - wanted));
     }
-    return worst <= largest * (type_ == DataType::f32                                  ? 1e-5
-                               : std::holds_alternative<SeparableConv2dDesc>(problem_) ? 2e-3
-                                                                                       : 1e-3);
+    return worst <= largest * tolerance_;
 }
 
 Result<double> Probe::microseconds(const Operator& layer) const {
-    constexpr double kRunMicroseconds = 3000;
-    double best = HUGE_VAL;
-    int launches = 1;
-    for (int run = 0; run < 4; ++run) {
-        const auto start = std::chrono::steady_clock::now();
-        for (int i = 0; i < launches; ++i) HALOPS_TRY(layer.run(context_.queue(), arguments_));
-        HALOPS_CL(clFinish, context_.queue());
-        best =
-            std::min(best, std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
-                               launches);
-        launches = 1 + static_cast<int>(kRunMicroseconds / std::max(best, 1.0));
-    }
-    return best;
+    return time_runs(
+        context_.queue(), [&] { return layer.run(context_.queue(), arguments_); }, 0.003);
 }
 
 }  // namespace halops::detail

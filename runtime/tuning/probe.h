@@ -1,7 +1,7 @@
 // A problem's tensors on the device, filled for the tuner to compare and time schedules on.
 #pragma once
 
-#include "halops/problem.h"
+#include "runtime/selection/node.h"
 
 namespace halops::detail {
 
@@ -12,17 +12,22 @@ public:
     Result<Operator> compile(const Options& options);
     Result<std::vector<uint8_t>> output_of(const Operator& layer) const;
     bool agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>& expected) const;
-    // Wall time per launch, back to back.
+    // Wall time per run, back to back.
     Result<double> microseconds(const Operator& layer) const;
 
 private:
-    Probe(Context context, Problem problem, DataType type)
-        : context_(std::move(context)), problem_(std::move(problem)), type_(type) {}
+    Probe(Context context, Problem problem, const Node& node)
+        : context_(std::move(context)),
+          problem_(std::move(problem)),
+          output_type_(node.output.desc.type),
+          tolerance_(node.tolerance) {}
     Result<Tensor> add_array(DataType type, size_t bytes);
 
     Context context_;
     Problem problem_;
-    DataType type_;
+    DataType output_type_;
+    double tolerance_;
+    size_t workspace_bytes_ = 0;
     std::vector<Buffer> buffers_;  // The output's is first.
     Weights weights_;
     RunArgs arguments_;

@@ -1,21 +1,47 @@
 #include "runtime/tuning/tuning_file.h"
 
 #include <algorithm>
-#include <cstring>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "runtime/operators/selection.h"
-#include "runtime/tuning/fields.h"
+#include "runtime/operators/table.h"
 
 namespace halops::detail {
 namespace {
 
-using Json = nlohmann::ordered_json;
+// The ordered kind of JSON, and a parse with a callback, each take time that is quadratic in a file's size.
+using Json = nlohmann::json;
 
 constexpr int kVersion = 1;
-constexpr size_t kByteLimit = 16 << 20;
-constexpr int kDepthLimit = 16;
+
+// A first pass, which builds nothing: each level of nesting costs a hundred times its text in memory.
+class DepthCheck : public nlohmann::json_sax<Json> {
+public:
+    bool is_too_deep() const { return depth_ > 16; }
+
+private:
+    bool start_object(size_t /*size*/) override { return descend(); }
+    bool start_array(size_t /*size*/) override { return descend(); }
+    bool end_object() override { return depth_-- > 0; }
+    bool end_array() override { return depth_-- > 0; }
+    bool null() override { return true; }
+    bool boolean(bool /*value*/) override { return true; }
+    bool number_integer(number_integer_t /*value*/) override { return true; }
+    bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+    bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+    bool string(string_t& /*value*/) override { return true; }
+    bool binary(binary_t& /*value*/) override { return true; }
+    bool key(string_t& /*name*/) override { return true; }
+    bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
+        return false;
+    }
+
+    bool descend() {
+        ++depth_;
+        return !is_too_deep();
+    }
+
+    int depth_ = 0;
+};
 
 // Letter case makes no difference. Null if `object` has no such member.
 const Json& member(const Json& object, const std::string& key) {
@@ -28,17 +54,17 @@ const Json& member(const Json& object, const std::string& key) {
 }
 
 Result<Json> parse_json(std::string_view text, const std::string& origin) {
-    if (text.size() > kByteLimit) return invalid(origin, ": it is over the limit of 16 MiB");
+    if (text.size() > kTuningByteLimit) return invalid(origin, ": it is over the limit of 16 MiB");
     if (text.find('\0') != std::string_view::npos)
         return invalid(origin, ": it is UTF-16 or binary; save it as UTF-8 text");
     std::string plain(text);  // Web pages indent with no-break spaces.
     for (size_t at = 0; (at = plain.find("\xC2\xA0", at)) != std::string::npos;) plain[at] = plain[at + 1] = ' ';
+    DepthCheck depth;
+    Json::sax_parse(plain, static_cast<nlohmann::json_sax<Json>*>(&depth));
+    if (depth.is_too_deep()) return invalid(origin, ": it is nested too deeply");
     try {
-        return Json::parse(plain, [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
-            if (depth > kDepthLimit) throw std::length_error("it is nested too deeply");
-            return true;
-        });
-    } catch (const std::exception& error) {
+        return Json::parse(plain);
+    } catch (const Json::exception& error) {
         return invalid(origin, ": ", error.what());
     }
 }
@@ -66,37 +92,13 @@ Result<TuningEntry> read_entry(const Json& json, const std::string& place) {
     if (!entry.specialized && lower_case(shapes) != "arguments")
         return invalid(place, R"(: "shapes" is not "arguments" or "specialized")");
     if (const Json& time = member(json, "time_us"); time.is_number()) entry.time_us = time.get<double>();
-    if (const auto problem = parse_problem(entry.problem); problem.ok()) {
-        entry.problem = to_string(*problem);
-        entry.key = tuning_key(*problem);
-    }
-    return entry;
-}
-
-Result<std::string> read_file(const std::string& path) {
-    std::ifstream file(path, std::ios::binary);
-    std::string text(kByteLimit + 1, '\0');
-    if (file.read(text.data(), kByteLimit + 1); !file.is_open() || file.bad())
-        return invalid(path, ": ", std::strerror(errno));
-    text.resize(file.gcount());
-    return text;
-}
-
-std::string reason_to_ignore(const TuningEntry& entry, const ContextState& context) {
-    if (!is_for_device(entry, context.device))
-        return concat("it is for another device or driver: ", entry.device, ", ", entry.driver,
-                      entry.version.empty() ? "" : ", ", entry.version);
     const auto problem = parse_problem(entry.problem);
-    if (!problem.ok()) return problem.status().message();
-    const Job job = *make_job(*problem);
-    if (!job.stages.empty() && entry.schedule == kTwoLaunches) return "";
-    const auto is_it = [&](const Variant& variant) {
-        return is_for(job, variant) && entry.schedule == variant.schedule;
-    };
-    const auto variant = std::find_if(context.variants.begin(), context.variants.end(), is_it);
-    if (variant == context.variants.end()) return "unknown schedule " + entry.schedule;
-    const std::string refusal = check_variant(context, job, *variant);
-    return refusal.empty() ? "" : concat("schedule ", entry.schedule, " ", refusal);
+    if (problem.status().code() == StatusCode::out_of_memory) return problem.status();
+    if (!problem.ok()) return entry;
+    HALOPS_LET(node, make_node(*problem));
+    entry.problem = node.text;
+    entry.key = node.tuning_key;
+    return entry;
 }
 
 }  // namespace
@@ -119,8 +121,9 @@ Result<std::vector<TuningEntry>> read_tuning(std::string_view text, const std::s
     return entries;
 }
 
-std::string write_tuning(const std::vector<TuningEntry>& entries) {
-    Json list = Json::array();
+Result<std::string> write_tuning(const std::vector<TuningEntry>& entries) {
+    nlohmann::ordered_json file = {{"halops_tuning", kVersion}, {"entries", nlohmann::ordered_json::array()}};
+    auto& list = file["entries"];
     for (const TuningEntry& entry : entries) {
         list.push_back({{"device", entry.device},
                         {"driver", entry.driver},
@@ -131,31 +134,17 @@ std::string write_tuning(const std::vector<TuningEntry>& entries) {
                         {"time_us", entry.time_us}});
         if (entry.lanes) list.back()["view_lanes"] = *entry.lanes;
     }
-    return Json{{"halops_tuning", kVersion}, {"entries", list}}.dump(2, ' ', false, Json::error_handler_t::replace) +
-           "\n";
+    for (const int indent : {2, -1}) {
+        std::string text = file.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+        if (text.size() <= kTuningByteLimit) return text;
+    }
+    return invalid("tuning: ", entries.size(), " entries would be over a file's limit of 16 MiB; start another file");
 }
 
 bool is_for_device(const TuningEntry& entry, const DeviceInfo& device) {
     const auto same = [](const std::string& a, const std::string& b) { return lower_case(a) == lower_case(b); };
     return same(entry.device, device.name) && same(entry.driver, device.driver) &&
            (entry.version.empty() || same(entry.version, device.version));
-}
-
-Status load_tuning(const ContextOptions& options, ContextState& context) {
-    const bool from_file = !options.tuning_file.empty();
-    if (from_file && !options.tuning_text.empty()) return invalid("tuning: give tuning_file or tuning_text, not both");
-    if (!from_file && options.tuning_text.empty()) return {};
-    const std::string origin = from_file ? options.tuning_file : "tuning_text";
-    HALOPS_LET(text, from_file ? read_file(origin) : options.tuning_text);
-    HALOPS_LET(entries, read_tuning(text, origin));
-    for (size_t i = 0; i < entries.size(); ++i) {
-        if (const std::string reason = reason_to_ignore(entries[i], context); !reason.empty()) {
-            context.log(LogLevel::warning, concat(origin, ": entry ", i + 1, " is ignored: ", reason));
-        } else {
-            context.tuned[{entries[i].key, entries[i].lanes, entries[i].specialized}] = entries[i].schedule;
-        }
-    }
-    return {};
 }
 
 }  // namespace halops::detail

@@ -5,12 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "halops/context.h"
-#include "runtime/operators/job.h"
+#include "runtime/selection/node.h"
 
 namespace halops::detail {
 
-struct ContextState;
+constexpr size_t kTuningByteLimit = 16 << 20;
 
 struct TuningEntry {
     std::string device, driver;
@@ -26,11 +25,9 @@ struct TuningEntry {
 // `origin` names the text in messages. Problems come back in their canonical form, unless this library cannot read
 // them.
 Result<std::vector<TuningEntry>> read_tuning(std::string_view text, const std::string& origin);
-std::string write_tuning(const std::vector<TuningEntry>& entries);
+// Without indentation if that is what it takes to stay within the limit, and a failure if even that does not.
+Result<std::string> write_tuning(const std::vector<TuningEntry>& entries);
 
 bool is_for_device(const TuningEntry& entry, const DeviceInfo& device);
-
-// Fills the context's table of tuned schedules, and logs each entry that it leaves out.
-Status load_tuning(const ContextOptions& options, ContextState& context);
 
 }  // namespace halops::detail

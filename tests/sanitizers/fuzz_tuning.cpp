@@ -6,6 +6,6 @@ void try_input(std::string_view input) {
     using namespace halops::detail;
     const auto entries = read_tuning(input, "input");
     if (!entries.ok()) return;
-    const auto again = read_tuning(write_tuning(*entries), "output");
+    const auto again = read_tuning(*write_tuning(*entries), "output");
     if (!again.ok() || again->size() != entries->size()) std::abort();
 }

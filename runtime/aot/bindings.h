@@ -1,0 +1,42 @@
+// The arguments of a compiled pipeline, by the names that its generator gives them.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/base/footprint.h"
+
+namespace halops::detail {
+
+// Where an array starts: in which of a program's values, and how far into it.
+struct Place {
+    size_t value = 0;
+    int64_t offset_bytes = 0;
+};
+
+// What a kernel may assume of an array.
+enum class Sharing {
+    constant,  // It starts its buffer, and nothing else is in there.
+    apart,     // It is at any offset, and shares no element with the output.
+    aliased,   // It is at any offset, and may be the output.
+};
+
+struct BoundArray {
+    std::optional<Place> place;  // Empty for an array that the kernel will not touch.
+    std::vector<Axis> axes;
+    Sharing sharing = Sharing::apart;
+};
+
+struct Bindings {
+    std::map<std::string, BoundArray, std::less<>> arrays;
+    std::map<std::string, double, std::less<>> scalars;
+
+    template <class Number>
+    void set(std::string name, Number value) {
+        scalars[std::move(name)] = static_cast<double>(value);
+    }
+};
+
+}  // namespace halops::detail

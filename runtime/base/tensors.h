@@ -1,0 +1,59 @@
+// The rules for tensors and their views.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+
+#include "halops/device.h"
+#include "halops/tensor.h"
+#include "runtime/base/footprint.h"
+#include "runtime/base/words.h"
+
+namespace halops::detail {
+
+// Every array, with its offset, stays under this, so that kernels can index with 32 bits.
+constexpr int64_t kByteLimit = int64_t{1} << 31;
+
+// The product of non-negative numbers, or INT64_MAX if it overflows.
+int64_t saturating_product(std::initializer_list<int64_t> factors);
+
+constexpr int64_t divide_up(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+constexpr int64_t round_up(int64_t a, int64_t b) {
+    return divide_up(a, b) * b;
+}
+
+inline int64_t bytes_of(DataType type) {
+    return static_cast<int64_t>(size_of(type));
+}
+constexpr bool is_8_bit(DataType type) {
+    return type == DataType::u8 || type == DataType::s8;
+}
+constexpr bool is_float(DataType type) {
+    return type == DataType::f32 || type == DataType::f16;
+}
+
+std::string to_string(const Dims& dims);
+
+// `role` is the array's name in messages.
+Status check_range(const std::string& role, int64_t value, int64_t least, int64_t most);
+Status check_type(DataType type, const std::vector<DataType>& allowed);
+Status check_scale(const std::string& role, float scale);
+// The type is u8 or s8.
+Status check_quantization(const std::string& role, const Quantization& quantization, DataType type);
+Status check_size(const std::string& role, int64_t bytes);
+Status check_fits_device(const std::string& role, uint64_t bytes, const DeviceInfo& device);
+Status validate_tensor(const std::string& role, const TensorDesc& desc);
+
+// Whether every run of `lanes` channels that starts at a multiple of `lanes` is one aligned vector in memory.
+bool is_aligned(const TensorDesc& desc, int lanes);
+
+// The axes as the generators index them: channel, x, y, batch.
+std::vector<Axis> axes(const TensorDesc& desc);
+
+inline Footprint footprint_of(const TensorDesc& desc) {
+    return {desc.type, axes(desc), desc.view.alignment_bytes};
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,96 @@
+#include "runtime/context/arguments.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/opencl/buffers.h"
+#include "runtime/selection/operator_def.h"
+
+namespace halops::detail {
+namespace {
+
+constexpr std::array<std::pair<const char*, Array Weights::*>, 5> kWeightArrays = {
+    {{"weights", &Weights::weights},
+     {"bias", &Weights::bias},
+     {"pointwise_weights", &Weights::pointwise_weights},
+     {"pointwise_bias", &Weights::pointwise_bias},
+     {"weight_scales", &Weights::weight_scales}}};
+
+bool is_empty(const Array& array) {
+    return (array.host == nullptr || array.host_bytes == 0) && array.device.memory == nullptr;
+}
+
+Status check_array(const WeightSignature& wanted, const Array& array, cl_context context) {
+    const std::string& role = wanted.name;
+    const int64_t count = std::accumulate(wanted.shape.begin(), wanted.shape.end(), int64_t{1}, std::multiplies<>());
+    const Footprint footprint{wanted.type, {{count, 1}}};
+    if (is_empty(array)) return invalid(role, ": none given, but the description needs ", count, " values");
+    HALOPS_TRY(check_enumerator(role + " type", array.type.value_or(wanted.type)));
+    if (array.type.value_or(wanted.type) != wanted.type)
+        return invalid(role, ": ", word_for(*array.type), " given, but ", word_for(wanted.type), " is needed");
+    if (array.host == nullptr) return place(role, footprint, array.device, context, Access::read).status();
+    if (array.host_bytes == static_cast<size_t>(footprint.bytes())) return {};
+    return invalid(role, ": ", array.host_bytes, " bytes given, but ", count, " values of ", word_for(wanted.type),
+                   " take ", footprint.bytes());
+}
+
+Address address_of(const Tensor& tensor, DataType type) {
+    return {tensor.memory, static_cast<int64_t>(tensor.offset) * bytes_of(type)};
+}
+
+Status check_overlap(const Port& port, bool is_input, const Placement& placed, const Placement& output) {
+    if (!share_a_byte(placed, output) || (port.may_be_output && are_identical(placed, output))) return {};
+    if (!is_input)
+        return invalid("output: it shares elements with ", port.role, ", without being exactly that operand");
+    return invalid("output: it shares elements with the input, ",
+                   port.may_be_output ? "without being exactly the input" : "and this operator cannot run in place");
+}
+
+}  // namespace
+
+Result<std::vector<Array>> check_weights(const Node& node, const Weights& weights, cl_context context) {
+    for (const auto& [name, place] : kWeightArrays) {
+        const auto is_it = [place = place](const WeightSignature& array) { return array.place == place; };
+        if (!is_empty(weights.*place) && std::none_of(node.constants.begin(), node.constants.end(), is_it))
+            return invalid(name, ": given, but ", node.definition->name, " has none in this description");
+    }
+    std::vector<Array> given;
+    for (const WeightSignature& wanted : node.constants) {
+        HALOPS_TRY(check_array(wanted, weights.*wanted.place, context));
+        given.push_back(weights.*wanted.place);
+    }
+    return given;
+}
+
+Result<RunAddresses> check_tensors(const Node& node, const Footprint& workspace, const RunArgs& args,
+                                   cl_context context) {
+    if (args.operands.size() != node.inputs.size() - 1)
+        return invalid("operands: ", args.operands.size(), " given, but the post-ops need ", node.inputs.size() - 1);
+    RunAddresses addresses;
+    HALOPS_LET(output, place("output", node.output.footprint, args.output, context, Access::write));
+    addresses.bound[node.inputs.size()] = address_of(args.output, node.output.desc.type);
+
+    std::array<Placement, kMaxPorts> inputs;
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+        const Port& port = node.inputs[i];
+        const Tensor& tensor = i == 0 ? args.input : args.operands[i - 1];
+        HALOPS_LET(placed, place(port.role, port.footprint, tensor, context, Access::read));
+        HALOPS_TRY(check_overlap(port, i == 0, placed, output));
+        inputs[i] = placed;
+        addresses.bound[i] = address_of(tensor, port.desc.type);
+    }
+    if (workspace.axes.empty()) return addresses;
+
+    if (args.workspace.memory == nullptr)
+        return invalid("workspace: none given, but ", workspace.bytes(), " bytes are needed");
+    HALOPS_LET(scratch, place("workspace", workspace, args.workspace, context, Access::both));
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+        if (share_a_byte(scratch, inputs[i]))
+            return invalid("workspace: it shares elements with ", i == 0 ? "the input" : node.inputs[i].role);
+    }
+    if (share_a_byte(scratch, output)) return invalid("workspace: it shares elements with the output");
+    addresses.workspace = address_of(args.workspace, workspace.type);
+    return addresses;
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,24 @@
+// The checks on what a caller gives an operator: its weights, and the tensors of a run.
+#pragma once
+
+#include "runtime/program/kernel.h"
+#include "runtime/selection/node.h"
+
+namespace halops::detail {
+
+// The node's constants, in order. Each is checked for its presence, type and size.
+Result<std::vector<Array>> check_weights(const Node& node, const Weights& weights, cl_context context);
+
+// The most tensors that a node binds: two inputs, the operands and the output.
+constexpr size_t kMaxPorts = kMaxOperands + 3;
+
+struct RunAddresses {
+    std::array<Address, kMaxPorts> bound;
+    Address workspace;
+};
+
+// `workspace` has no axes if the program needs none.
+Result<RunAddresses> check_tensors(const Node& node, const Footprint& workspace, const RunArgs& args,
+                                   cl_context context);
+
+}  // namespace halops::detail

@@ -1,0 +1,41 @@
+// What would be chosen, without compiling: for a context, or for a device that need not exist.
+#include "halops/profile.h"
+#include "runtime/context/context_state.h"
+#include "runtime/operators/table.h"
+#include "runtime/selection/select.h"
+
+namespace halops {
+
+using namespace detail;
+
+namespace {
+
+Result<Choice> choose_for(const DeviceInfo& device, const Problem& problem, const Options& options) {
+    HALOPS_LET(profile, find_profile(device));
+    HALOPS_LET(node, make_node(problem));
+    return select(node, {device, profile, builtin_variants()}, options);
+}
+
+}  // namespace
+
+Result<Selection> explain(const Context& context, const Problem& problem, const Options& options) try {
+    HALOPS_LET(state, ContextState::of(context));
+    HALOPS_LET(node, make_node(problem));
+    HALOPS_LET(choice, select(node, state->target, options));
+    return std::move(choice.selection);
+}
+HALOPS_CATCH
+
+Result<Selection> explain_for(const DeviceInfo& device, const Problem& problem, const Options& options) try {
+    HALOPS_LET(choice, choose_for(device, problem, options));
+    return std::move(choice.selection);
+}
+HALOPS_CATCH
+
+Result<std::string> kernel_source_for(const DeviceInfo& device, const Problem& problem, const Options& options) try {
+    HALOPS_LET(choice, choose_for(device, problem, options));
+    return choice.program.source();
+}
+HALOPS_CATCH
+
+}  // namespace halops

@@ -1,0 +1,129 @@
+#include "runtime/operators/chain.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/operators/steps.h"
+
+namespace halops {
+
+using namespace detail;
+
+namespace {
+
+constexpr std::string_view kFirstOperand = "the first operand";
+
+Status validate_parameters(const std::string& role, const PostOp& step) {
+    const float a = step.parameter(0);
+    const float b = step.parameter(1);
+    if (std::isnan(a) || std::isnan(b)) return invalid(role, ": a parameter is NaN");
+    if (step.kind() == PostOp::Kind::clamp) {
+        return a <= b ? Status() : invalid(role, ": lo, ", a, ", is over hi, ", b);
+    }
+    if (std::isinf(a) || std::isinf(b)) return invalid(role, ": a parameter is infinite, which only a clamp's may be");
+    return {};
+}
+
+Status validate_operand(const std::string& role, const Operand& operand, const TensorDesc& output) {
+    HALOPS_TRY(check_enumerator(role + " operand shape", operand.shape));
+    HALOPS_TRY(check_enumerator(role + " operand layout", operand.layout.value_or(output.layout)));
+    HALOPS_TRY(check_enumerator(role + " operand type", operand.type.value_or(output.type)));
+    if (operand.type.value_or(output.type) != output.type) {
+        return invalid(role, ": the operand's type, ", word_for(*operand.type), ", is not the output's, ",
+                       word_for(output.type));
+    }
+    if (operand.layout.value_or(output.layout) != output.layout) {
+        return invalid(role, ": the operand's layout, ", word_for(*operand.layout), ", is not the output's, ",
+                       word_for(output.layout));
+    }
+    const TensorDesc desc = operand_desc(operand, output);
+    for (const auto axis : {&Dims::n, &Dims::h, &Dims::w, &Dims::c}) {
+        if (desc.shape.*axis != 1 && desc.shape.*axis != output.shape.*axis) {
+            return invalid(role, ": the operand's shape, ", to_string(desc.shape),
+                           ", does not broadcast to the output's, ", to_string(output.shape),
+                           ": each extent must be the output's or 1");
+        }
+    }
+    return validate_tensor(role + " operand", desc);
+}
+
+// The output's axes with the operand's strides, which are zero where it is broadcast.
+std::vector<Axis> broadcast_axes(const TensorDesc& operand, const TensorDesc& output) {
+    std::vector<Axis> result = axes(operand);
+    const std::vector<Axis> wanted = axes(output);
+    for (size_t i = 0; i < result.size(); ++i) {
+        if (result[i].extent != wanted[i].extent) result[i] = {wanted[i].extent, 0};
+    }
+    return result;
+}
+
+}  // namespace
+
+TensorDesc operand_desc(const Operand& operand, const TensorDesc& output) {
+    TensorDesc desc{output.type, output.layout, operand.extents, operand.view};
+    if (operand.shape == Operand::Shape::full) desc.shape = output.shape;
+    if (operand.shape == Operand::Shape::channel) desc.shape = {1, 1, 1, output.shape.c};
+    if (operand.shape == Operand::Shape::scalar) desc.shape = {1, 1, 1, 1};
+    return desc;
+}
+
+Status detail::validate_chain(const std::vector<PostOp>& chain, const TensorDesc& output, const char* name) {
+    int operands = 0;
+    for (size_t i = 0; i < chain.size(); ++i) {
+        const std::string role = concat(name, " ", i + 1, " (", name_of(chain[i].kind()), ")");
+        if (i >= kMaxPostOps)
+            return invalid(role, ": a chain of ", chain.size(), " is over the limit of ", kMaxPostOps);
+        HALOPS_TRY(validate_parameters(role, chain[i]));
+        if (!chain[i].operand()) continue;
+        if (++operands > kMaxOperands)
+            return invalid(role, ": at most ", kMaxOperands, " post-ops may have a tensor operand");
+        HALOPS_TRY(validate_operand(role, *chain[i].operand(), output));
+    }
+    return {};
+}
+
+// Whatever its shape, an operand counts as one that may be the output: a small input can give any operand the output's
+// shape, and must not need another compile.
+void detail::add_chain(Node& node, const std::vector<PostOp>& chain) {
+    for (const PostOp& step : chain) {
+        node.kernel_name += concat("_", name_of(step.kind()));
+        if (!step.operand()) continue;
+        const char* role = node.inputs.back().role == kFirstOperand ? "the second operand" : kFirstOperand.data();
+        node.inputs.emplace_back(role, operand_desc(*step.operand(), node.output.desc), true);
+    }
+}
+
+void detail::bind_steps(const std::vector<PostOp>& chain, const char* name, Bindings& bindings, KernelOptions& kernel) {
+    for (size_t i = 0; i < kMaxPostOps; ++i) {
+        const PostOp step = i < chain.size() ? chain[i] : PostOp::identity();
+        kernel.post_op_kinds |= 1U << static_cast<int>(step.kind());
+        bindings.set(concat("fixed_", name, "_", i), step.kind());
+        bindings.set(concat(name, "_a_", i), step.parameter(0));
+        bindings.set(concat(name, "_b_", i), step.parameter(1));
+    }
+}
+
+void detail::bind_chain(const Node& node, const std::vector<PostOp>& chain, int lanes, Bindings& bindings,
+                        KernelOptions& kernel) {
+    bind_steps(chain, "step", bindings, kernel);
+    const auto has_operand = [](const PostOp& step) { return step.operand().has_value(); };
+    const auto first = std::find_if(chain.begin(), chain.end(), has_operand);
+    bindings.set("fixed_first_operand_step", first == chain.end() ? 0 : first - chain.begin());
+
+    const TensorDesc& output = node.output.desc;
+    const Dims& shape = output.shape;
+    const BoundArray unused{{}, {{shape.c, 1}, {shape.w, 0}, {shape.h, 0}, {shape.n, 0}}};
+    size_t port = node.inputs.size() - std::count_if(chain.begin(), chain.end(), has_operand);
+    for (size_t i = 0; i < kMaxOperands; ++i, ++port) {
+        const TensorDesc* operand = port < node.inputs.size() ? &node.inputs[port].desc : nullptr;
+        const bool aligned = operand != nullptr && operand->shape.c == shape.c && is_aligned(*operand, lanes);
+        for (const auto& [form, used] :
+             {std::pair{"aligned", aligned}, std::pair{"strided", operand != nullptr && !aligned}}) {
+            bindings.set(concat("fixed_is_", form, "_", i), used);
+            bindings.arrays[concat(form, "_operand_", i)] =
+                used ? BoundArray{Planner::input(port), broadcast_axes(*operand, output), Sharing::aliased} : unused;
+        }
+    }
+}
+
+}  // namespace halops

@@ -1,0 +1,21 @@
+// Post-op chains on the host: their rules, their operands, and their arguments to a pipeline.
+#pragma once
+
+#include "runtime/selection/planner.h"
+
+namespace halops::detail {
+
+// `name` is what messages call a step.
+Status validate_chain(const std::vector<PostOp>& chain, const TensorDesc& output, const char* name = "post-op");
+
+// Adds the chain's operands to the node's inputs, and its steps to the kernel's name. The node has its output.
+void add_chain(Node& node, const std::vector<PostOp>& chain);
+
+// A chain with no operands.
+void bind_steps(const std::vector<PostOp>& chain, const char* name, Bindings& bindings, KernelOptions& kernel);
+
+// The chain that `add_chain` was given. `lanes` is how many channels the schedule writes as one vector.
+void bind_chain(const Node& node, const std::vector<PostOp>& chain, int lanes, Bindings& bindings,
+                KernelOptions& kernel);
+
+}  // namespace halops::detail

@@ -1,0 +1,103 @@
+// Depthwise convolution.
+#include "runtime/operators/convolution/weights.h"
+#include "runtime/operators/tiles.h"
+
+namespace halops {
+
+using namespace detail;
+
+namespace {
+
+void depthwise_keys(Keys& keys, DepthwiseConv2dDesc& desc) {
+    keys.extents(desc.input.shape);
+    keys.integer("multiplier", "count", desc.multiplier, 1);
+    filter_keys(keys, desc);
+    keys.steps("post", desc.post_ops);
+}
+
+Result<Node> depthwise_node(const DepthwiseConv2dDesc& desc) {
+    HALOPS_TRY(validate_tensor("input", desc.input));
+    HALOPS_TRY(check_range("multiplier", desc.multiplier, 1, kByteLimit));
+    Filter channels;
+    channels.multiplier = desc.multiplier;
+    channels.out_per_group = desc.input.shape.c * desc.multiplier;
+    HALOPS_LET(filter, complete_filter(desc, channels));
+    const bool is_pointwise = filter.window.taps() == 1 && desc.stride.h == 1 && desc.stride.w == 1 &&
+                              filter.output.shape == desc.input.shape;
+    return filter_node("depthwise", filter, is_pointwise);
+}
+
+Work depthwise_work(const Planner& planner, const Filter& filter, const Tile& tile) {
+    const auto taps = static_cast<double>(filter.window.taps());
+    const double outputs = tile.columns * tile.rows;
+    const int patch_rows = tile.row_by_row ? tile.kernel * tile.rows : (tile.rows - 1) * tile.stride + tile.kernel;
+    const double reads =
+        tile.kernel == 0 ? outputs * taps : ((tile.columns - 1) * tile.stride + tile.kernel) * patch_rows;
+    const double sums = tile.channels * outputs;
+
+    Work work = moving_work("depthwise", planner.node(), tile, reads + taps, outputs);
+    work.instructions.insert(work.instructions.end(),
+                             {{"multiply_adds", sums * taps * (tile.compensated ? 6 : 1)},
+                              {"outputs", sums},
+                              {"requantized", is_8_bit(filter.input.type) ? sums : 0},
+                              {"widened", filter.input.type == DataType::f32 ? 0 : (reads + taps) * tile.channels},
+                              {"looped_reads", tile.kernel == 0 ? reads + taps : 0},
+                              {"addresses", planner.options().specialize ? 0 : reads + outputs}});
+    work.steps = tile.kernel == 0 ? taps : tile.row_by_row ? tile.kernel : 1;
+    work.registers = 24 + sums + tile.channels * reads / work.steps / 2;
+    return work;
+}
+
+Status plan_depthwise(Planner& planner, const Variant& variant) {
+    const auto& filter = planner.node().as<Filter>();
+    const Tile& tile = variant.tile;
+    HALOPS_TRY(check_fixed_window(filter.window, tile));
+    HALOPS_TRY(check_reach(filter.window, filter.input, tile, tile.columns, tile.rows));
+    HALOPS_TRY(check_sum_length(filter, tile, kLongestPlainSum));
+    if (tile.aligned_input && filter.multiplier != 1) return unsupported("takes only multiplier 1");
+    HALOPS_TRY(check_lanes(planner.node(), tile, tile.channels));
+    if (filter.out_channels() % tile.channels != 0)
+        return unsupported("needs output channels in multiples of ", tile.channels);
+
+    Bindings bindings = planner.bind_ports();
+    KernelOptions kernel;
+    bind_window(filter.window, bindings);
+    bindings.set("multiplier", filter.multiplier);
+    HALOPS_TRY(bind_filter(planner, filter, kFirstFilter, variant, tile.channels, bindings, kernel));
+    return planner.launch(variant, bindings, kernel, depthwise_work(planner, filter, tile));
+}
+
+}  // namespace
+
+template <>
+OperatorDef detail::define_operator<DepthwiseConv2dDesc>() {
+    OperatorDef definition = definition_with("depthwise", {DataType::f32, DataType::f16, DataType::u8, DataType::s8},
+                                             depthwise_keys, depthwise_node);
+    definition.implementations = [](const Node& node, const Target& target) {
+        return one_per_variant(target, "depthwise", node.output.desc.type, node.output.desc.layout, plan_depthwise);
+    };
+    definition.choose_storage = [](const Node& node, const DeviceInfo& device) {
+        return choose_storage(node.as<Filter>(), device);
+    };
+    definition.prepare_for_tuning = [](Problem& problem) {
+        auto& desc = std::get<DepthwiseConv2dDesc>(problem);
+        spread_outputs(desc, desc.kernel.h * desc.kernel.w);
+    };
+    return definition;
+}
+
+Status DepthwiseConv2d::validate(const DepthwiseConv2dDesc& desc) {
+    return output_of(desc).status();
+}
+
+Result<TensorDesc> DepthwiseConv2d::output_desc(const DepthwiseConv2dDesc& desc) {
+    return output_of(desc);
+}
+
+Result<DepthwiseConv2d> DepthwiseConv2d::create(const Context& context, cl_command_queue queue,
+                                                const DepthwiseConv2dDesc& desc, const Weights& weights,
+                                                const Options& options) {
+    return create_as<DepthwiseConv2d>(context, queue, desc, weights, options);
+}
+
+}  // namespace halops

@@ -1,0 +1,91 @@
+// Direct convolution.
+#include "runtime/operators/convolution/product.h"
+#include "runtime/operators/convolution/weights.h"
+
+namespace halops {
+
+using namespace detail;
+
+namespace {
+
+void conv_keys(Keys& keys, Conv2dDesc& desc) {
+    keys.extents(desc.input.shape);
+    keys.integer("out", "channels", desc.out_channels);
+    keys.integer("groups", "count", desc.groups, 1);
+    filter_keys(keys, desc);
+    keys.steps("post", desc.post_ops);
+}
+
+Result<Node> conv_node(const Conv2dDesc& desc) {
+    HALOPS_TRY(validate_tensor("input", desc.input));
+    HALOPS_TRY(check_range("out channels", desc.out_channels, 1, kByteLimit));
+    HALOPS_TRY(check_range("groups", desc.groups, 1, kByteLimit));
+    if (desc.input.shape.c % desc.groups != 0 || desc.out_channels % desc.groups != 0) {
+        return invalid("groups: ", desc.groups, " must divide both c, ", desc.input.shape.c, ", and out, ",
+                       desc.out_channels);
+    }
+    Filter channels;
+    channels.groups = desc.groups;
+    channels.in_per_group = desc.input.shape.c / desc.groups;
+    channels.out_per_group = desc.out_channels / desc.groups;
+    HALOPS_LET(filter, complete_filter(desc, channels));
+    return filter_node("conv", filter);
+}
+
+Status plan_conv(Planner& planner, const Variant& variant) {
+    const auto& filter = planner.node().as<Filter>();
+    const Tile& tile = variant.tile;
+    Bindings bindings = planner.bind_ports();
+    KernelOptions kernel;
+    bind_window(filter.window, bindings);
+    HALOPS_TRY(bind_product(planner, filter, kFirstFilter, variant, bindings, kernel));
+    kernel.reads_ahead = tile.local;
+    const double input_reads = tile.columns * (tile.aligned_input ? 1.0 : 4.0);
+    return planner.launch(variant, bindings, kernel, product_work(planner, filter, tile, input_reads));
+}
+
+// With one input channel to a group, the weights have the same bytes as a depthwise filter's.
+Status plan_as_depthwise(Planner& planner) {
+    const auto& filter = planner.node().as<Filter>();
+    if (filter.in_per_group != 1 || filter.groups == 1) return unsupported("takes only groups of one input channel");
+    HALOPS_LET(depthwise, make_node(DepthwiseConv2dDesc{filter.desc, filter.out_per_group}));
+    return planner.compute_instead(depthwise);
+}
+
+std::vector<Implementation> conv_implementations(const Node& node, const Target& target) {
+    auto all = one_per_variant(target, "conv", node.output.desc.type, node.output.desc.layout, plan_conv);
+    all.push_back({"as_depthwise", plan_as_depthwise});
+    return all;
+}
+
+}  // namespace
+
+template <>
+OperatorDef detail::define_operator<Conv2dDesc>() {
+    OperatorDef definition =
+        definition_with("conv", {DataType::f32, DataType::f16, DataType::u8, DataType::s8}, conv_keys, conv_node);
+    definition.implementations = conv_implementations;
+    definition.choose_storage = [](const Node& node, const DeviceInfo& device) {
+        return choose_storage(node.as<Filter>(), device);
+    };
+    definition.prepare_for_tuning = [](Problem& problem) {
+        auto& desc = std::get<Conv2dDesc>(problem);
+        spread_outputs(desc, desc.kernel.h * desc.kernel.w * desc.input.shape.c / desc.groups);
+    };
+    return definition;
+}
+
+Status Conv2d::validate(const Conv2dDesc& desc) {
+    return output_of(desc).status();
+}
+
+Result<TensorDesc> Conv2d::output_desc(const Conv2dDesc& desc) {
+    return output_of(desc);
+}
+
+Result<Conv2d> Conv2d::create(const Context& context, cl_command_queue queue, const Conv2dDesc& desc,
+                              const Weights& weights, const Options& options) {
+    return create_as<Conv2d>(context, queue, desc, weights, options);
+}
+
+}  // namespace halops

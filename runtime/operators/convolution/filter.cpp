@@ -1,0 +1,103 @@
+#include "runtime/operators/convolution/filter.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/operators/chain.h"
+#include "runtime/operators/convolution/quantization.h"
+#include "runtime/operators/convolution/weights.h"
+
+namespace halops::detail {
+namespace {
+
+std::vector<int64_t> weight_shape(const Filter& filter) {
+    const int64_t o = filter.out_channels();
+    const int64_t i = filter.in_per_group;
+    const auto [h, w] = filter.window.kernel;
+    if (filter.desc.weight_order == WeightOrder::oihw) return {o, i, h, w};
+    if (filter.desc.weight_order == WeightOrder::ohwi) return {o, h, w, i};
+    return {h, w, i, o};
+}
+
+Status check_weights_size(const Filter& filter) {
+    const int64_t element = bytes_of(filter.input.type);
+    HALOPS_TRY(check_size("weights", saturating_product({filter.terms(), filter.out_channels(), element})));
+    const Status packed =
+        check_size("weights", filter.terms() * filter.packed_columns() * std::max<int64_t>(element, 2));
+    if (packed.ok()) return {};
+    return unsupported(packed.message(),
+                       ", once packed: at least 16 bits each, and each group's outputs padded to fours");
+}
+
+}  // namespace
+
+void filter_keys(Keys& keys, ConvolutionDesc& desc) {
+    window_keys(keys, desc);
+    keys.word("bias", desc.has_bias, std::optional(true));
+    keys.format(desc.input);
+    keys.word("weights", desc.weight_order, std::optional(WeightOrder::oihw), false);
+    keys.quantization("in_q", desc.input.quantization, desc.input.type);
+    keys.quantization("w_q", desc.weight_quantization, desc.input.type, &desc.per_channel_weights);
+    keys.quantization("out_q", desc.output_quantization, desc.input.type);
+}
+
+Result<Filter> complete_filter(const ConvolutionDesc& desc, Filter filter) {
+    HALOPS_TRY(check_type(desc.input.type, {DataType::f32, DataType::f16, DataType::u8, DataType::s8}));
+    HALOPS_TRY(check_enumerator("weight_order", desc.weight_order));
+    HALOPS_LET(window, resolve_window({desc.kernel, desc.stride, desc.dilation, desc.padding, desc.rounding},
+                                      desc.input.shape));
+    filter.desc = desc;
+    filter.window = window;
+    filter.input = desc.input;
+    filter.output = {desc.input.type,
+                     desc.input.layout,
+                     {desc.input.shape.n, window.output.h, window.output.w, filter.out_channels()},
+                     desc.output_view,
+                     desc.output_quantization};
+    HALOPS_TRY(validate_tensor("output", filter.output));
+    HALOPS_TRY(check_weights_size(filter));
+    HALOPS_TRY(validate_chain(desc.post_ops, filter.output));
+    HALOPS_TRY(validate_quantization(filter));
+    return filter;
+}
+
+Node filter_node(const char* operator_name, const Filter& filter, bool may_run_in_place) {
+    const auto [h, w] = filter.window.kernel;
+    Node node = node_with({{"input", filter.input, may_run_in_place}}, filter.output, filter,
+                          concat(operator_name, "_", h, "x", w));
+    add_chain(node, filter.desc.post_ops);
+    add_filter_arrays(node, filter, kFirstFilter);
+    return node;
+}
+
+void add_filter_arrays(Node& node, const Filter& filter, const FilterArrays& arrays) {
+    const int64_t outputs = filter.out_channels();
+    node.constants.push_back(
+        {arrays.weights_name, arrays.weights, filter.weight_type(), weight_shape(filter), outputs});
+    if (filter.desc.has_bias)
+        node.constants.push_back({arrays.bias_name, arrays.bias, filter.bias_type(), {outputs}, outputs});
+    if (filter.desc.per_channel_weights)
+        node.constants.push_back({"weight_scales", &Weights::weight_scales, DataType::f32, {outputs}, outputs});
+}
+
+void spread_outputs(ConvolutionDesc& desc, int64_t terms) {
+    if (!is_8_bit(desc.input.type)) return;
+    const int32_t middle = desc.input.type == DataType::u8 ? 128 : 0;
+    desc.input.quantization = desc.output_quantization = {0.05F, middle};
+    desc.weight_quantization = {0.01F / std::sqrt(static_cast<float>(terms)), middle};
+    desc.per_channel_weights = false;
+}
+
+Status check_sum_length(const Filter& filter, const Tile& tile, int64_t longest) {
+    if (tile.compensated || is_8_bit(filter.input.type) || filter.terms() <= longest) return {};
+    return unsupported("a sum of ", filter.terms(), " terms is over its limit of ", longest, " for accuracy");
+}
+
+Status bind_filter(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
+                   int lanes, Bindings& bindings, KernelOptions& kernel) {
+    bind_chain(planner.node(), filter.desc.post_ops, variant.tile.aligned_output ? lanes : 1, bindings, kernel);
+    HALOPS_TRY(bind_quantization(planner, filter, bindings));
+    return bind_weights(planner, filter, arrays, variant.storage, "", bindings);
+}
+
+}  // namespace halops::detail

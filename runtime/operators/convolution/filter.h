@@ -1,0 +1,56 @@
+// A filter: one convolution with every default resolved. It is the attributes of a depthwise or direct node.
+#pragma once
+
+#include "runtime/operators/table.h"
+#include "runtime/operators/window.h"
+
+namespace halops::detail {
+
+struct Filter {
+    TensorDesc input, output;
+    Window window;
+    // A depthwise filter is one group with one input channel, and a multiplier.
+    int64_t groups = 1;
+    int64_t in_per_group = 1;
+    int64_t out_per_group = 1;
+    int64_t multiplier = 1;
+    ConvolutionDesc desc;
+
+    int64_t out_channels() const { return groups * out_per_group; }
+    int64_t terms() const { return window.taps() * in_per_group; }  // Of each sum.
+    // Of the packed weights, as generators/pack_weights.cpp draws them.
+    int64_t packed_columns() const { return groups * round_up(out_per_group, 4); }
+    DataType weight_type() const { return desc.per_channel_weights ? DataType::s8 : input.type; }
+    DataType bias_type() const { return is_8_bit(input.type) ? DataType::s32 : input.type; }
+};
+
+// Even equal terms, which all round the same way, stay within the allowed error in an f32 sum of this many.
+constexpr int64_t kLongestPlainSum = 384;
+
+// Where in `Weights` one filter's arrays are.
+struct FilterArrays {
+    const char *weights_name, *bias_name;
+    Array Weights::*weights, Weights::*bias;
+};
+constexpr FilterArrays kFirstFilter = {"weights", "bias", &Weights::weights, &Weights::bias};
+
+// The keys that follow a convolution's extents and channel counts, but for its chains.
+void filter_keys(Keys& keys, ConvolutionDesc& desc);
+
+// Validates the description into a filter that comes with its channel counts.
+Result<Filter> complete_filter(const ConvolutionDesc& desc, Filter filter);
+
+Node filter_node(const char* operator_name, const Filter& filter, bool may_run_in_place = false);
+void add_filter_arrays(Node& node, const Filter& filter, const FilterArrays& arrays);
+
+// For the tuner: scales that keep 8-bit outputs from saturating, where any two schedules would agree.
+void spread_outputs(ConvolutionDesc& desc, int64_t terms);
+
+Status check_sum_length(const Filter& filter, const Tile& tile, int64_t longest);
+
+// Packs the filter's weights, and binds all that depthwise and direct pipelines have in common. `lanes` is how many
+// channels the variant takes as one vector.
+Status bind_filter(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
+                   int lanes, Bindings& bindings, KernelOptions& kernel);
+
+}  // namespace halops::detail

@@ -1,0 +1,168 @@
+// Separable convolution: a depthwise node and a 1x1 one, fused or one after the other.
+#include <cmath>
+
+#include "runtime/operators/chain.h"
+#include "runtime/operators/convolution/product.h"
+#include "runtime/operators/convolution/weights.h"
+#include "runtime/operators/steps.h"
+
+namespace halops {
+
+using namespace detail;
+
+namespace {
+
+struct Stages {
+    Node depthwise, pointwise;
+};
+
+constexpr FilterArrays kPointwise = {"pointwise_weights", "pointwise_bias", &Weights::pointwise_weights,
+                                     &Weights::pointwise_bias};
+
+void separable_keys(Keys& keys, SeparableConv2dDesc& desc) {
+    keys.extents(desc.input.shape);
+    keys.integer("out", "channels", desc.out_channels);
+    keys.integer("multiplier", "count", desc.multiplier, 1);
+    filter_keys(keys, desc);
+    keys.steps("mid", desc.mid_ops);
+    keys.steps("post", desc.post_ops);
+}
+
+Result<Stages> make_stages(const SeparableConv2dDesc& desc) {
+    HALOPS_TRY(validate_tensor("input", desc.input));
+    HALOPS_TRY(check_type(desc.input.type, {DataType::f32, DataType::f16}));
+    for (size_t i = 0; i < desc.mid_ops.size(); ++i) {
+        if (desc.mid_ops[i].operand()) {
+            return invalid("mid-op ", i + 1, " (", name_of(desc.mid_ops[i].kind()),
+                           "): only activations go between the stages, not tensor operands");
+        }
+    }
+    HALOPS_TRY(validate_chain(desc.mid_ops, desc.input, "mid-op"));
+
+    DepthwiseConv2dDesc first{desc, desc.multiplier};
+    first.output_view = {};
+    first.post_ops = desc.mid_ops;
+    const auto depthwise = make_node(first);
+    HALOPS_TRY(with_prefix("depthwise stage: ", depthwise.status()));
+
+    Conv2dDesc second{{depthwise->output.desc, desc.output_view}, desc.out_channels};
+    second.has_bias = desc.has_bias;
+    second.weight_order = desc.weight_order;
+    second.post_ops = desc.post_ops;
+    HALOPS_LET(pointwise, make_node(second));
+    return Stages{*depthwise, pointwise};
+}
+
+Result<Node> separable_node(const SeparableConv2dDesc& desc) {
+    HALOPS_LET(stages, make_stages(desc));
+    std::string name = concat("separable_", desc.kernel.h, "x", desc.kernel.w);
+    for (const PostOp& step : desc.mid_ops) name += concat("_", name_of(step.kind()));
+    Node node = node_with({{"input", desc.input}}, stages.pointwise.output.desc, stages, name + "_1x1");
+    add_chain(node, desc.post_ops);
+    add_filter_arrays(node, stages.depthwise.as<Filter>(), kFirstFilter);
+    add_filter_arrays(node, stages.pointwise.as<Filter>(), kPointwise);
+    if (desc.input.type == DataType::f16) node.tolerance *= 2;  // Two launches round twice.
+    return node;
+}
+
+Work fused_work(const Planner& planner, const Filter& first, const Filter& second, const Tile& tile) {
+    const auto taps = static_cast<double>(first.window.taps());
+    const double pixels = tile.patch_columns * tile.patch_rows;
+    const double reads = tile.kernel == 0 ? pixels * taps
+                                          : ((tile.patch_columns - 1) * tile.stride + tile.kernel) *
+                                                ((tile.patch_rows - 1) * tile.stride + tile.kernel);
+    // How many patches, of four channels each, a work item filters in one step.
+    const double in_tile = tile.depth / 4.0 * tile.columns / pixels;
+    const double turns = tile.local ? std::ceil(in_tile / tile.threads) : in_tile;
+
+    Work work = product_work(planner, second, tile, 0);
+    const double patches = work.steps * turns;
+    work.family = "separable";
+    work.instructions.insert(work.instructions.end(),
+                             {{"filter_multiply_adds", patches * 4 * pixels * taps},
+                              {"filter_reads", patches * (reads * (tile.aligned_input ? 1 : 4) + taps)},
+                              {"filter_addresses", planner.options().specialize ? 0 : patches * reads},
+                              {"filter_steps", patches * (tile.kernel == 0 ? taps : 1)},
+                              {"strided_reads", first.window.stride.h > 1 ? patches * reads : 0},
+                              {"widened", first.input.type == DataType::f16 ? patches * (reads + taps) : 0}});
+    work.registers += 2 * (tile.kernel == 0 ? pixels : reads);
+    return work;
+}
+
+Status plan_fused(Planner& planner, const Variant& variant) {
+    const auto& stages = planner.node().as<Stages>();
+    const auto& first = stages.depthwise.as<Filter>();
+    const auto& second = stages.pointwise.as<Filter>();
+    const Tile& tile = variant.tile;
+    HALOPS_TRY(check_fixed_window(first.window, tile));
+    HALOPS_TRY(check_reach(first.window, first.input, tile, tile.patch_columns, tile.patch_rows));
+    HALOPS_TRY(check_sum_length(first, tile, kLongestPlainSum));
+    if (tile.aligned_input && first.multiplier != 1) return unsupported("takes only multiplier 1");
+
+    Bindings bindings = planner.bind_ports();
+    KernelOptions kernel;
+    bind_window(first.window, bindings);
+    bindings.set("multiplier", first.multiplier);
+    bind_steps(first.desc.post_ops, "mid", bindings, kernel);
+    HALOPS_TRY(bind_weights(planner, first, kFirstFilter, WeightStorage::buffer, "depthwise_", bindings));
+    HALOPS_TRY(bind_product(planner, second, kPointwise, variant, bindings, kernel));
+    return planner.launch(variant, bindings, kernel, fused_work(planner, first, second, tile));
+}
+
+std::vector<Place> arrays_of(const Planner& planner, const FilterArrays& arrays) {
+    std::vector<Place> places = {*planner.given(arrays.weights)};
+    if (const auto bias = planner.given(arrays.bias)) places.push_back(*bias);
+    return places;
+}
+
+Status plan_two_launches(Planner& planner) {
+    const auto& [depthwise, pointwise] = planner.node().as<Stages>();
+    const Place between = planner.scratch(depthwise.output.footprint.bytes());
+    const WeightStorage storage = planner.options().storage;
+    HALOPS_TRY(planner.compute(depthwise, {Planner::input(), between}, arrays_of(planner, kFirstFilter), storage));
+
+    std::vector<Place> bound = planner.ports();
+    bound[0] = between;
+    // A texture that was asked for is for the depthwise weights, as it is for a depthwise operator.
+    return planner.compute(pointwise, bound, arrays_of(planner, kPointwise),
+                           storage == WeightStorage::texture ? WeightStorage::automatic : storage);
+}
+
+std::vector<Implementation> separable_implementations(const Node& node, const Target& target) {
+    auto all = one_per_variant(target, "separable", node.output.desc.type, node.output.desc.layout, plan_fused);
+    // Saving a launch and a tensor counts for more than where the weights are.
+    for (Implementation& fused : all) fused.is_under_storage_rule = false;
+    all.push_back({"two_launches", plan_two_launches});
+    return all;
+}
+
+}  // namespace
+
+template <>
+OperatorDef detail::define_operator<SeparableConv2dDesc>() {
+    OperatorDef definition =
+        definition_with("separable", {DataType::f32, DataType::f16}, separable_keys, separable_node);
+    definition.implementations = separable_implementations;
+    definition.general = "two_launches";
+    definition.always_has_workspace = true;
+    definition.choose_storage = [](const Node& node, const DeviceInfo& device) {
+        return choose_storage(node.as<Stages>().depthwise.as<Filter>(), device);
+    };
+    return definition;
+}
+
+Status SeparableConv2d::validate(const SeparableConv2dDesc& desc) {
+    return output_of(desc).status();
+}
+
+Result<TensorDesc> SeparableConv2d::output_desc(const SeparableConv2dDesc& desc) {
+    return output_of(desc);
+}
+
+Result<SeparableConv2d> SeparableConv2d::create(const Context& context, cl_command_queue queue,
+                                                const SeparableConv2dDesc& desc, const Weights& weights,
+                                                const Options& options) {
+    return create_as<SeparableConv2d>(context, queue, desc, weights, options);
+}
+
+}  // namespace halops

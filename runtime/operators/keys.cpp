@@ -1,0 +1,158 @@
+#include "runtime/operators/keys.h"
+
+#include <algorithm>
+
+#include "runtime/base/tensors.h"
+#include "runtime/operators/steps.h"
+
+namespace halops::detail {
+
+std::vector<int64_t> to_integers(std::string_view text, char separator) {
+    std::vector<int64_t> numbers;
+    for (const std::string_view part : split(text, separator)) {
+        const auto number = to_number<int64_t>(part);
+        if (!number) return {};
+        numbers.push_back(*number);
+    }
+    return numbers;
+}
+
+void Keys::custom(const Key& key, const std::string& printed,
+                  const std::function<std::string(std::string_view)>& read) {
+    if (mode_ == Mode::describe) {
+        described_.push_back({key.name, key.form, {key.words.begin(), key.words.end()}, !key.by_default});
+    } else if (mode_ != Mode::read) {
+        if (printed != key.by_default && (mode_ == Mode::print || key.bears_on_speed))
+            text_ += concat(" ", key.name, "=", printed);
+    } else if (status_.ok()) {
+        text_ += concat(" ", key.name);
+        auto field = fields_.extract(key.name);
+        if (field.empty() && !key.by_default)
+            return fail(invalid(key.name, ": it is missing, and ", operator_name_, " needs it"));
+        const std::string& text = field.empty() ? *key.by_default : field.mapped();
+        if (const std::string fault = text.empty() ? "" : read(text); !fault.empty())
+            fail(invalid(key.name, ": '", text, "' ", fault));
+    }
+}
+
+void Keys::integer(const char* name, const char* form, int64_t& value, std::optional<int64_t> by_default) {
+    Key key{name, form};
+    if (by_default) key.by_default = concat(*by_default);
+    custom(key, concat(value), [&](std::string_view text) {
+        const auto number = to_number<int64_t>(text);
+        value = number.value_or(0);
+        return number ? "" : "is not a whole number of at most 18 digits";
+    });
+}
+
+void Keys::number(const char* name, float& value, float by_default) {
+    custom({name, "number", concat(by_default), {}, false}, concat(value), [&](std::string_view text) {
+        const auto number = to_number<float>(text);
+        value = number.value_or(0);
+        return number ? "" : "is not a number within the range of f32";
+    });
+}
+
+void Keys::size(const char* name, Size2d& size) {
+    const std::string printed = size.h == size.w ? concat(size.h) : concat(size.h, "x", size.w);
+    custom({name, "size", "1"}, printed, [&](std::string_view text) {
+        const auto sides = to_integers(text, 'x');
+        if (sides.empty() || sides.size() > 2) return "is not K or HxW";
+        size = {sides.front(), sides.back()};
+        return "";
+    });
+}
+
+void Keys::padding(Padding& padding) {
+    const Padding& p = padding;
+    const bool is_even = p.top == p.bottom && p.top == p.left && p.top == p.right;
+    const std::string printed = p.is_same ? "same"
+                                : is_even ? concat(p.top)
+                                          : concat(p.top, ",", p.bottom, ",", p.left, ",", p.right);
+    custom({"pad", "padding", "0", {"same", "valid"}}, printed, [&](std::string_view text) {
+        const auto sides = to_integers(text, ',');
+        if (text == "same") {
+            padding = Padding::same();
+        } else if (sides.size() == 1) {
+            padding = Padding::all(sides[0]);
+        } else if (sides.size() == 4) {
+            padding = {sides[0], sides[1], sides[2], sides[3]};
+        } else if (text != "valid") {
+            return "is not P, top,bottom,left,right, same or valid";
+        }
+        return "";
+    });
+}
+
+void Keys::quantization(const char* name, Quantization& quantization, DataType type, bool* per_channel) {
+    const std::string printed = !is_8_bit(type)                          ? ""
+                                : per_channel != nullptr && *per_channel ? "per_channel"
+                                : quantization.scale == 1 && quantization.zero_point == 0
+                                    ? ""
+                                    : concat(quantization.scale, ":", quantization.zero_point);
+    const Words words = per_channel != nullptr ? Words{"per_channel"} : Words();
+    custom({name, "quantization", "", words, false}, printed, [&](std::string_view text) -> std::string {
+        if (!is_8_bit(type)) fail(invalid(name, ": only u8 and s8 are quantized, not ", word_for(type)));
+        if (per_channel != nullptr && text == "per_channel") {
+            *per_channel = true;
+            return "";
+        }
+        const auto parts = split(text, ':');
+        const auto scale = to_number<float>(parts.front());
+        const auto zero_point = to_number<int32_t>(parts.back());
+        if (parts.size() != 2 || !scale || !zero_point)
+            return concat("is not scale:zero_point", per_channel != nullptr ? " or per_channel" : "");
+        quantization = {*scale, *zero_point};
+        return "";
+    });
+}
+
+void Keys::steps(const char* name, std::vector<PostOp>& chain) {
+    std::vector<std::string> printed;
+    for (const PostOp& step : chain) {
+        if (step.operand()) fail(check_enumerator("operand shape", step.operand()->shape));
+        printed.push_back(print_step(step));
+    }
+    custom({name, "steps", "", step_examples()}, join(printed, ","), [&](std::string_view text) {
+        for (const std::string_view part : split(text, ',')) {
+            const auto step = parse_step(concat(name, "-op ", chain.size() + 1), part);
+            fail(step.status());
+            if (step.ok()) chain.push_back(*step);
+        }
+        return "";
+    });
+}
+
+void Keys::extents(Dims& shape) {
+    integer("n", "extent", shape.n, 1);
+    integer("h", "extent", shape.h);
+    integer("w", "extent", shape.w, shape.h);
+    integer("c", "channels", shape.c);
+}
+
+void Keys::format(TensorDesc& tensor) {
+    word("type", tensor.type);
+    word("layout", tensor.layout);
+}
+
+void Keys::word_at(const Key& key, size_t& index) {
+    if (index >= key.words.size()) return;
+    custom(key, std::string(key.words[index]), [&](std::string_view text) -> std::string {
+        const auto found = std::find(key.words.begin(), key.words.end(), text);
+        if (found == key.words.end()) return "is not one of " + join(key.words, ", ");
+        index = found - key.words.begin();
+        return "";
+    });
+}
+
+void Keys::fail(const Status& status) {
+    if (status_.ok()) status_ = status;
+}
+
+Status Keys::finish() const {
+    if (!status_.ok() || fields_.empty()) return status_;
+    const auto& [key, value] = *fields_.begin();
+    return invalid(key, "=", value, ": ", operator_name_, " has no such key; it takes", text_, " name");
+}
+
+}  // namespace halops::detail

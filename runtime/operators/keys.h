@@ -1,0 +1,89 @@
+// The keys of a problem string. An operator names each of its keys once, with the field that it stands for, and that
+// one list is run to read a string, to print one, or to describe the keys.
+#pragma once
+
+#include <charconv>
+#include <map>
+
+#include "halops/problem.h"
+#include "runtime/base/words.h"
+
+namespace halops::detail {
+
+template <class Number>
+std::optional<Number> to_number(std::string_view text) {
+    Number number{};
+    if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+    return number;
+}
+
+// Empty unless every part is a whole number.
+std::vector<int64_t> to_integers(std::string_view text, char separator);
+
+class Keys {
+public:
+    using Fields = std::map<std::string, std::string, std::less<>>;
+    // `print_for_tuning` leaves out the keys that have no bearing on speed.
+    enum class Mode { read, print, print_for_tuning, describe };
+
+    struct Key {
+        const char* name;
+        const char* form;
+        // The text that the key has when it is left out. Without one it is required.
+        std::optional<std::string> by_default = {};
+        Words words = {};
+        bool bears_on_speed = true;
+    };
+
+    Keys(Mode mode, const char* operator_name, Fields fields = {})
+        : mode_(mode), operator_name_(operator_name), fields_(std::move(fields)) {}
+
+    // Every other kind of key is made with this. `read` returns what is wrong with the text, if anything.
+    void custom(const Key& key, const std::string& printed, const std::function<std::string(std::string_view)>& read);
+
+    void integer(const char* name, const char* form, int64_t& value, std::optional<int64_t> by_default = {});
+    void number(const char* name, float& value, float by_default);
+    void size(const char* name, Size2d& size);
+    void padding(Padding& padding);
+    // A scale and zero point, for tensors of this type. With `per_channel`, that word is legal too.
+    void quantization(const char* name, Quantization& quantization, DataType type, bool* per_channel = nullptr);
+    void steps(const char* name, std::vector<PostOp>& chain);
+    // n, h, w and c.
+    void extents(Dims& shape);
+    // type and layout.
+    void format(TensorDesc& tensor);
+
+    // One of the enumeration's words.
+    template <class Enumeration>
+    void word(const char* name, Enumeration& value, std::optional<Enumeration> by_default = Enumeration(),
+              bool bears_on_speed = true) {
+        fail(check_enumerator(name, value));
+        Key key{name, "word", {}, words_of<Enumeration>(), bears_on_speed};
+        if (by_default) key.by_default = word_for(*by_default);
+        auto index = static_cast<size_t>(value);
+        word_at(key, index);
+        value = static_cast<Enumeration>(index);
+    }
+
+    bool is_printing() const { return mode_ == Mode::print || mode_ == Mode::print_for_tuning; }
+    void fail(const Status& status);
+
+    // The first failure, or else a field that no key took.
+    Status finish() const;
+    const std::string& text() const { return text_; }
+    const std::vector<KeyInfo>& described() const { return described_; }
+
+private:
+    void word_at(const Key& key, size_t& index);
+
+    Mode mode_;
+    const char* operator_name_;
+    Fields fields_;
+    Status status_;
+    std::string text_;  // What is printed; or, while reading, the names of the keys so far.
+    std::vector<KeyInfo> described_;
+};
+
+}  // namespace halops::detail

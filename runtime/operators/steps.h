@@ -1,0 +1,17 @@
+// Post-op steps as text.
+#pragma once
+
+#include "halops/post_op.h"
+#include "runtime/base/words.h"
+
+namespace halops::detail {
+
+std::string_view name_of(PostOp::Kind kind);
+
+// A legal step of each kind.
+const Words& step_examples();
+
+std::string print_step(const PostOp& step);
+Result<PostOp> parse_step(const std::string& role, std::string_view text);
+
+}  // namespace halops::detail

@@ -1,0 +1,14 @@
+// What the operators that give each work item a tile of a tensor have in common.
+#pragma once
+
+#include "runtime/selection/planner.h"
+
+namespace halops::detail {
+
+// Fails unless the node's tensors are aligned as the tile needs, for vectors of so many channels.
+Status check_lanes(const Node& node, const Tile& tile, int lanes);
+
+// For a launch that is bound by memory, in which a work item reads and writes so many vectors of `tile.channels`.
+Work moving_work(const char* family, const Node& node, const Tile& tile, double reads = 1, double writes = 1);
+
+}  // namespace halops::detail

@@ -1,0 +1,44 @@
+// A window that slides over a tensor's rows and columns: its keys, its rules and its arguments to a pipeline.
+#pragma once
+
+#include "runtime/operators/keys.h"
+#include "runtime/selection/planner.h"
+
+namespace halops::detail {
+
+// As a description states it.
+struct WindowDesc {
+    Size2d kernel, stride, dilation;
+    Padding padding;
+    Rounding rounding;
+};
+
+struct Window {
+    Size2d kernel, stride, dilation;
+    Size2d before, after;  // The padding above and to the left; below and to the right.
+    Size2d output;         // How many places it takes.
+
+    int64_t taps() const { return kernel.h * kernel.w; }
+};
+
+// kernel, stride, dilation, pad and rounding, for any description with those fields.
+template <class Desc>
+void window_keys(Keys& keys, Desc& desc) {
+    keys.size("kernel", desc.kernel);
+    keys.size("stride", desc.stride);
+    keys.size("dilation", desc.dilation);
+    keys.padding(desc.padding);
+    keys.word("rounding", desc.rounding);
+}
+
+Result<Window> resolve_window(const WindowDesc& desc, const Dims& input);
+
+// Fails if the tile is built for one window, and this is another.
+Status check_fixed_window(const Window& window, const Tile& tile);
+
+// Fails if a work item that makes so many outputs could not address their inputs from one base in 32 bits.
+Status check_reach(const Window& window, const TensorDesc& input, const Tile& tile, int columns, int rows);
+
+void bind_window(const Window& window, Bindings& bindings);
+
+}  // namespace halops::detail

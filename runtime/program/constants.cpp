@@ -1,0 +1,122 @@
+#include "runtime/program/constants.h"
+
+#include "runtime/base/tensors.h"
+#include "runtime/opencl/images.h"
+
+namespace halops::detail {
+namespace {
+
+class Packer {
+public:
+    Packer(OpenDevice& device, cl_command_queue queue, const Program& program, const std::vector<Array>& given,
+           Waits waits)
+        : device_(device), queue_(queue), values_(program.values), given_(given), waits_(waits) {
+        constants_.memory.resize(values_.size());
+    }
+
+    Status make_buffers() {
+        for (size_t i = 0; i < values_.size(); ++i) {
+            if (values_[i].kind != Value::Kind::constant || values_[i].image) continue;
+            HALOPS_LET(buffer, make_buffer(values_[i]));
+            constants_.memory[i] = buffer;
+        }
+        return {};
+    }
+
+    // Host arrays are copied for this launch alone, so that few copies exist at once.
+    Status enqueue(const Launch& launch, Kernel& kernel) {
+        std::map<size_t, Address> addresses;
+        std::vector<Owned<cl_mem>> copies;
+        for (const Recording::Argument& argument : launch.recording.arguments) {
+            if (!argument.place) continue;
+            const Value& value = values_[argument.place->value];
+            Address& address = addresses[argument.place->value];
+            if (value.kind == Value::Kind::constant) {
+                address = {constants_.memory[argument.place->value].get()};
+            } else if (const Array& array = given_[value.position]; array.host != nullptr) {
+                HALOPS_LET(copy, upload(array.host, array.host_bytes));
+                address = {copies.emplace_back(copy).get()};
+            } else {
+                address = {array.device.memory, static_cast<int64_t>(array.device.offset) * argument.element_bytes};
+            }
+        }
+        cl_event done = nullptr;
+        const auto locate = [&](size_t value) { return addresses.at(value); };
+        const auto turn = device_.take_turn();
+        HALOPS_TRY(kernel.enqueue(queue_, locate, waits_, &done));
+        follow(done);
+        return {};
+    }
+
+    Status make_images() {
+        for (size_t i = 0; i < values_.size(); ++i) {
+            if (!values_[i].image) continue;
+            HALOPS_LET(image, make_image_of(constants_.memory[*values_[i].source], *values_[i].image));
+            constants_.memory[i] = image;
+        }
+        return {};
+    }
+
+    Result<Constants> finish() {
+        if (!constants_.ready) return std::move(constants_);
+        const auto turn = device_.take_turn();
+        HALOPS_CL(clFlush, queue_);  // Runs on other queues will wait for this one.
+        return std::move(constants_);
+    }
+
+private:
+    // Copies before it returns, so the caller may free the original.
+    Result<Owned<cl_mem>> upload(const void* data, size_t bytes) const {
+        return HALOPS_MAKE(clCreateBuffer, device_.context(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
+                           const_cast<void*>(data));
+    }
+
+    Result<Owned<cl_mem>> make_buffer(const Value& value) const {
+        if (!value.fill) return HALOPS_MAKE(clCreateBuffer, device_.context(), CL_MEM_READ_WRITE, value.bytes, nullptr);
+        HALOPS_LET(contents, value.fill(value.source ? given_[values_[*value.source].position] : Array()));
+        return upload(contents.data(), contents.size());
+    }
+
+    // A view of the buffer where the device can make one, and otherwise a copy that replaces it.
+    Result<Image> make_image_of(Owned<cl_mem>& buffer, const ImageDesc& desc) {
+        if (device_.info().has_image2d_from_buffer) return make_image(device_.context(), desc, buffer.get());
+        HALOPS_LET(image, make_image(device_.context(), desc, nullptr));
+        const std::array<size_t, 3> origin = {};
+        const std::array<size_t, 3> region = {static_cast<size_t>(desc.width), static_cast<size_t>(desc.height), 1};
+        cl_event done = nullptr;
+        const auto turn = device_.take_turn();
+        HALOPS_CL(clEnqueueCopyBufferToImage, queue_, buffer.get(), image.get(), 0, origin.data(), region.data(),
+                  waits_.count, waits_.events, &done);
+        follow(done);
+        buffer.reset();
+        return image;
+    }
+
+    void follow(cl_event event) {
+        constants_.ready = own(event);
+        last_event_ = event;
+        waits_ = last_event_;
+    }
+
+    OpenDevice& device_;
+    cl_command_queue queue_;
+    const std::vector<Value>& values_;
+    const std::vector<Array>& given_;
+    Waits waits_;
+    cl_event last_event_ = nullptr;
+    Constants constants_;
+};
+
+}  // namespace
+
+Result<Constants> pack_constants(OpenDevice& device, cl_command_queue queue, const Program& program,
+                                 const std::vector<std::shared_ptr<Kernel>>& kernels, const std::vector<Array>& given,
+                                 Waits waits) {
+    Packer packer(device, queue, program, given, waits);
+    HALOPS_TRY(packer.make_buffers());
+    for (size_t i = 0; i < kernels.size(); ++i) HALOPS_TRY(packer.enqueue(program.packing[i], *kernels[i]));
+    HALOPS_TRY(packer.make_images());
+    return packer.finish();
+}
+
+}  // namespace halops::detail

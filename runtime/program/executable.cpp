@@ -1,0 +1,118 @@
+#include "runtime/program/executable.h"
+
+#include "runtime/program/memory_planner.h"
+
+namespace halops::detail {
+namespace {
+
+// Gives the caller its events only once the whole run is enqueued.
+Status hand_over(const std::vector<Owned<cl_event>>& launches, const RunEvents& events) {
+    std::vector<cl_event> all;
+    if (events.each_launch != nullptr) {
+        for (const Owned<cl_event>& event : launches) all.push_back(event.get());
+        events.each_launch->reserve(events.each_launch->size() + all.size());
+    }
+    if (events.done != nullptr) all.push_back(launches.back().get());
+    for (size_t i = 0; i < all.size(); ++i) {
+        const Status retained = check(clRetainEvent(all[i]), "clRetainEvent");
+        if (retained.ok()) continue;
+        while (i > 0) clReleaseEvent(all[--i]);
+        return retained;
+    }
+    if (events.done != nullptr) *events.done = all.back();
+    if (events.each_launch != nullptr)
+        events.each_launch->insert(events.each_launch->end(), all.data(), all.data() + launches.size());
+    return {};
+}
+
+}  // namespace
+
+Result<std::shared_ptr<Executable>> Executable::compile(std::shared_ptr<OpenDevice> device, Program program,
+                                                        Rejections& rejections) {
+    auto executable = std::make_shared<Executable>();
+    for (const auto& [launches, kernels] :
+         {std::pair{&program.launches, &executable->kernels_}, std::pair{&program.packing, &executable->packing_}}) {
+        for (const Launch& launch : *launches) {
+            auto kernel = Kernel::compile(*device, launch);
+            if (kernel.status().code() == StatusCode::unsupported) {
+                rejections[launch.variant] = kernel.status().message();
+                return std::shared_ptr<Executable>();
+            }
+            HALOPS_TRY(kernel.status());
+            kernels->push_back(*kernel);
+        }
+    }
+    plan_memory(program);
+    executable->device_ = std::move(device);
+    executable->program_ = std::move(program);
+    return executable;
+}
+
+Status Executable::set_constants(cl_command_queue queue, const std::vector<Array>& given, Waits waits, cl_event* done) {
+    HALOPS_LET(packed, pack_constants(*device_, queue, program_, packing_, given, waits));
+    auto constants = std::make_shared<const Constants>(std::move(packed));
+    if (done != nullptr && constants->ready) {
+        HALOPS_CL(clRetainEvent, constants->ready.get());
+        *done = constants->ready.get();
+    } else if (done != nullptr) {
+        HALOPS_CL(clEnqueueMarkerWithWaitList, queue, waits.count, waits.events, done);
+    }
+    const std::lock_guard lock(mutex_);
+    is_packed_ = !constants->ready;
+    constants_.swap(constants);
+    return {};
+}
+
+// Waiting on an event slows a launch, so the packing's is forgotten once it has completed.
+Result<std::pair<std::shared_ptr<const Constants>, cl_event>> Executable::current_constants() {
+    const std::lock_guard lock(mutex_);
+    if (!is_packed_) {
+        cl_int state = CL_QUEUED;
+        HALOPS_TRY(HALOPS_QUERY(clGetEventInfo, constants_->ready.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, state));
+        if (state < 0) return check(state, "packing the weights");
+        is_packed_ = state == CL_COMPLETE;
+    }
+    return std::pair{constants_, is_packed_ ? nullptr : constants_->ready.get()};
+}
+
+Status Executable::enqueue(cl_command_queue queue, const Address* bound, const Address& workspace,
+                           const RunEvents& events) {
+    HALOPS_LET(current, current_constants());
+    const auto locate = [&](size_t index) -> Address {
+        const Value& value = program_.values[index];
+        if (value.kind == Value::Kind::bound) return bound[value.position];
+        if (value.kind == Value::Kind::scratch) return {workspace.memory, workspace.offset_bytes + value.position};
+        return {current.first->memory[index].get()};
+    };
+
+    Waits waits = events.wait_for;
+    std::vector<cl_event> with_packing;
+    if (current.second != nullptr) {
+        with_packing = events.wait_for;
+        with_packing.push_back(current.second);
+        waits = with_packing;
+    }
+
+    // An event slows a launch, and an in-order queue needs none between them.
+    cl_command_queue_properties properties = 0;
+    if (kernels_.size() > 1) HALOPS_TRY(HALOPS_QUERY(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, properties));
+    if (events.each_launch == nullptr && (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) {
+        for (const std::shared_ptr<Kernel>& kernel : kernels_) {
+            HALOPS_TRY(kernel->enqueue(queue, locate, waits, kernel == kernels_.back() ? events.done : nullptr));
+            waits = {};
+        }
+        return {};
+    }
+
+    std::vector<Owned<cl_event>> launched;
+    cl_event previous = nullptr;
+    for (const std::shared_ptr<Kernel>& kernel : kernels_) {
+        cl_event done = nullptr;
+        HALOPS_TRY(kernel->enqueue(queue, locate, waits, &done));
+        previous = launched.emplace_back(own(done)).get();
+        waits = previous;
+    }
+    return hand_over(launched, events);
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,57 @@
+#include "runtime/program/kernel.h"
+
+namespace halops::detail {
+namespace {
+
+Status check_fit(cl_kernel kernel, size_t items, const DeviceInfo& device) {
+    size_t limit = 0;
+    HALOPS_CL(clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, nullptr);
+    if (items > limit) return unsupported("its ", items, " work items are over the compiled kernel's limit of ", limit);
+
+    cl_ulong bytes = 0;
+    HALOPS_CL(clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes, &bytes, nullptr);
+    if (bytes <= device.local_memory_bytes) return {};
+    return unsupported("the compiled kernel's ", bytes, " bytes of local memory are over the device's ",
+                       device.local_memory_bytes);
+}
+
+}  // namespace
+
+Result<std::shared_ptr<Kernel>> Kernel::compile(OpenDevice& device, const Launch& launch) {
+    const Recording& recording = launch.recording;
+    const std::string& name = launch.kernel.name;
+    HALOPS_LET(text, write_kernel(recording, launch.kernel));
+    HALOPS_LET(binary, device.binaries().get(std::move(text.source), name, !launch.kernel.specialize));
+    HALOPS_LET(handle, HALOPS_MAKE(clCreateKernel, binary->handle.get(), name.c_str()));
+    HALOPS_TRY(check_fit(handle.get(), recording.group_items(), device.info()));
+
+    auto kernel = std::make_shared<Kernel>();
+    kernel->binary_ = binary;
+    kernel->handle_ = handle;
+    kernel->group_size_ = recording.group_size;
+    for (size_t axis = 0; axis < 3; ++axis)
+        kernel->global_size_[axis] = recording.groups[axis] * recording.group_size[axis];
+    kernel->arrays_ = text.arrays;
+    kernel->addresses_.resize(text.arrays.size());
+    cl_uint index = text.arrays.size() + 1;
+    for (const cl_uint16& scalars : text.scalars)
+        HALOPS_CL(clSetKernelArg, handle.get(), index++, sizeof scalars, &scalars);
+    return kernel;
+}
+
+Status Kernel::enqueue_at_addresses(cl_command_queue queue, Waits waits, cl_event* done) {
+    cl_int8 offsets{};
+    cl_int* next_offset = offsets.s;
+    for (cl_uint i = 0; i < arrays_.size(); ++i) {
+        const Recording::Argument& array = arrays_[i];
+        HALOPS_CL(clSetKernelArg, handle_.get(), i, sizeof(cl_mem), &addresses_[i].memory);
+        if (array.sharing != Sharing::constant)
+            *next_offset++ = (addresses_[i].offset_bytes + array.place->offset_bytes) / array.element_bytes;
+    }
+    HALOPS_CL(clSetKernelArg, handle_.get(), arrays_.size(), sizeof offsets, &offsets);
+    HALOPS_CL(clEnqueueNDRangeKernel, queue, handle_.get(), 3, nullptr, global_size_.data(), group_size_.data(),
+              waits.count, waits.events, done);
+    return {};
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,63 @@
+#include "runtime/program/memory_planner.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/base/tensors.h"
+
+namespace halops::detail {
+
+std::vector<int64_t> place_in_workspace(const std::vector<Lifetime>& values, int64_t alignment) {
+    std::vector<size_t> order(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return values[a].bytes > values[b].bytes; });
+
+    size_t launches = 0;
+    for (const Lifetime& value : values) launches = std::max(launches, value.last + 1);
+    std::vector<std::vector<size_t>> placed_at(launches);  // The values alive during each launch.
+
+    std::vector<int64_t> offsets(values.size());
+    for (const size_t index : order) {
+        const Lifetime& value = values[index];
+        std::vector<std::pair<int64_t, int64_t>> taken;
+        for (size_t launch = value.first; launch <= value.last; ++launch) {
+            for (const size_t other : placed_at[launch]) {
+                if (launch == std::max(value.first, values[other].first))
+                    taken.emplace_back(offsets[other], offsets[other] + round_up(values[other].bytes, alignment));
+            }
+            placed_at[launch].push_back(index);
+        }
+        std::sort(taken.begin(), taken.end());
+
+        int64_t end = 0;
+        std::optional<std::pair<int64_t, int64_t>> best;  // A gap's size and start.
+        for (const auto& [from, to] : taken) {
+            if (from - end >= value.bytes && (!best || from - end < best->first)) best = {from - end, end};
+            end = std::max(end, to);
+        }
+        offsets[index] = best ? best->second : end;
+    }
+    return offsets;
+}
+
+void plan_memory(Program& program) {
+    constexpr int64_t kCacheLine = 128;
+    std::map<size_t, size_t> index_of;
+    std::vector<Lifetime> lifetimes;
+    for (size_t launch = 0; launch < program.launches.size(); ++launch) {
+        for (const Recording::Argument& argument : program.launches[launch].recording.arguments) {
+            if (!argument.place || program.values[argument.place->value].kind != Value::Kind::scratch) continue;
+            const auto [entry, is_new] = index_of.emplace(argument.place->value, lifetimes.size());
+            if (is_new) lifetimes.push_back({launch, launch, program.values[entry->first].bytes});
+            lifetimes[entry->second].last = launch;
+        }
+    }
+    const std::vector<int64_t> offsets = place_in_workspace(lifetimes, kCacheLine);
+    program.workspace_bytes = 0;
+    for (const auto& [value, index] : index_of) {
+        program.values[value].position = offsets[index];
+        program.workspace_bytes = std::max(program.workspace_bytes, offsets[index] + lifetimes[index].bytes);
+    }
+}
+
+}  // namespace halops::detail

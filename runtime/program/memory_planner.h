@@ -1,0 +1,21 @@
+// Places scratch values in one workspace, so that values which are never alive together can share bytes.
+#pragma once
+
+#include "runtime/program/program.h"
+
+namespace halops::detail {
+
+// A value is alive from its first launch to its last, both included.
+struct Lifetime {
+    size_t first;
+    size_t last;
+    int64_t bytes;
+};
+
+// Each value's offset. The largest goes first, and each into the smallest gap that holds it.
+std::vector<int64_t> place_in_workspace(const std::vector<Lifetime>& values, int64_t alignment);
+
+// Sets the position of each scratch value, and the program's `workspace_bytes`.
+void plan_memory(Program& program);
+
+}  // namespace halops::detail

@@ -1,0 +1,54 @@
+#include "runtime/program/program.h"
+
+#include "runtime/base/errors.h"
+
+namespace halops::detail {
+
+Place Program::add(Value value) {
+    values.push_back(std::move(value));
+    return {values.size() - 1};
+}
+
+void Program::append(Program other, const std::vector<Place>& bound, const std::vector<Place>& given) {
+    std::vector<Place> moved;
+    for (Value& value : other.values) {
+        if (value.source) value.source = moved[*value.source].value;
+        moved.push_back(value.kind == Value::Kind::bound   ? bound[value.position]
+                        : value.kind == Value::Kind::given ? given[value.position]
+                                                           : add(std::move(value)));
+    }
+    for (const auto list : {&Program::packing, &Program::launches}) {
+        for (Launch& launch : other.*list) {
+            for (Recording::Argument& argument : launch.recording.arguments) {
+                if (!argument.place) continue;
+                const Place& to = moved[argument.place->value];
+                argument.place = {to.value, to.offset_bytes + argument.place->offset_bytes};
+            }
+            (this->*list).push_back(std::move(launch));
+        }
+    }
+}
+
+double Program::estimate_us() const {
+    double total = 0;
+    for (const Launch& launch : launches) total += launch.info.estimate_us;
+    return total;
+}
+
+std::vector<LaunchInfo> Program::launch_infos() const {
+    std::vector<LaunchInfo> infos;
+    infos.reserve(launches.size());
+    for (const Launch& launch : launches) infos.push_back(launch.info);
+    return infos;
+}
+
+Result<std::string> Program::source() const {
+    std::string all;
+    for (const Launch& launch : launches) {
+        HALOPS_LET(text, write_kernel(launch.recording, launch.kernel));
+        all += text.source;
+    }
+    return all;
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,58 @@
+// A program is plain data: some values, the launches that pack its constants once, and the launches of a run.
+// An operator is one program, and so is a network.
+#pragma once
+
+#include <functional>
+
+#include "halops/image.h"
+#include "runtime/aot/kernel_text.h"
+
+namespace halops::detail {
+
+// An array in device memory.
+struct Value {
+    enum class Kind {
+        bound,     // The caller's, at each run.
+        given,     // The caller's, while constants are packed: weights as they arrive.
+        constant,  // The program's own, written once.
+        scratch,   // A part of the caller's workspace.
+    };
+    // Makes a constant's contents on the host, from its source if it has one.
+    using Fill = std::function<Result<std::vector<uint8_t>>(const Array& source)>;
+
+    Kind kind = Kind::bound;
+    int64_t bytes = 0;
+    // Which of the caller's tensors or arrays it is; or, once planned, where in the workspace it starts.
+    int64_t position = 0;
+
+    // A constant is written by a packing launch, unless it has one of these two.
+    Fill fill = {};
+    std::optional<ImageDesc> image = {};
+    std::optional<size_t> source = {};  // The given value to fill it from, or the constant that the image shows.
+};
+
+struct Launch {
+    const Variant* variant = nullptr;
+    Recording recording;
+    KernelOptions kernel;
+    LaunchInfo info;
+};
+
+struct Program {
+    std::vector<Value> values;
+    std::vector<Launch> packing, launches;
+    int64_t workspace_bytes = 0;  // Set by the memory planner.
+
+    Place add(Value value);
+
+    // Adds another program's work after this one's. Its bound and given values are replaced, by position, with places
+    // of this program.
+    void append(Program other, const std::vector<Place>& bound, const std::vector<Place>& given);
+
+    double estimate_us() const;
+    std::vector<LaunchInfo> launch_infos() const;
+    // The text of each launch of a run, one after another.
+    Result<std::string> source() const;
+};
+
+}  // namespace halops::detail

@@ -1,0 +1,44 @@
+// All that the runtime knows of one operator. Each has a file in runtime/operators, which defines one of these.
+#pragma once
+
+#include "runtime/selection/planner.h"
+
+namespace halops::detail {
+
+class Keys;
+
+// One way to compute a node: one variant, or other nodes.
+struct Implementation {
+    std::string name;
+    // Adds its launches to the planner, or fails with the reason why it declines.
+    std::function<Status(Planner&)> plan;
+    const Variant* variant = nullptr;
+    // Whether it gives way to implementations whose weights are where the storage rule wants them.
+    bool is_under_storage_rule = false;
+};
+
+struct OperatorDef {
+    const char* name = "";
+    std::vector<DataType> types;
+
+    // Names each key of its problem string once. That one list reads, prints and describes them.
+    std::function<void(Keys&, Problem&)> keys;
+    // Validates, and works out the shapes.
+    std::function<Result<Node>(const Problem&)> make_node;
+    std::vector<Implementation> (*implementations)(const Node&, const Target&) = nullptr;
+
+    // The rest have defaults.
+    const char* general = "general";  // The implementation that takes every legal problem.
+    bool always_has_workspace = false;
+    StorageChoice (*choose_storage)(const Node&, const DeviceInfo&) = nullptr;
+    // Changes what has no bearing on speed, so that the tuner's random data gives outputs worth comparing.
+    std::function<void(Problem&)> prepare_for_tuning;
+};
+
+// An implementation for each variant of this generator, type and layout. Those compiled for u8 also serve s8.
+std::vector<Implementation> one_per_variant(const Target& target, std::string_view generator, DataType type,
+                                            Layout layout, Status (*plan)(Planner&, const Variant&));
+
+StorageChoice storage_rule(const Node& node, const DeviceInfo& device);
+
+}  // namespace halops::detail

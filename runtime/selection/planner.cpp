@@ -1,0 +1,123 @@
+#include "runtime/selection/planner.h"
+
+#include "runtime/selection/select.h"
+
+namespace halops::detail {
+namespace {
+
+Status check_limits(const Recording& launch, const DeviceInfo& device) {
+    if (launch.group_items() > device.max_work_group_size) {
+        return unsupported("its ", launch.group_items(), " work items are over the device's limit of ",
+                           device.max_work_group_size);
+    }
+    for (size_t axis = 0; axis < launch.group_size.size(); ++axis) {
+        if (launch.group_size[axis] > device.max_work_items[axis]) {
+            return unsupported("its ", launch.group_size[axis],
+                               " work items on one axis are over the device's limit of ", device.max_work_items[axis]);
+        }
+    }
+    // Drivers with 32-bit addresses, and some without, count a launch's work items in 32 bits.
+    if (const uint64_t items = uint64_t{launch.group_count()} * launch.group_items(); items >> 32 != 0)
+        return unsupported("its launch of ", items, " work items is over the limit of 2^32");
+    if (launch.local_memory_bytes <= device.local_memory_bytes) return {};
+    return unsupported("its ", launch.local_memory_bytes, " bytes of local memory are over the device's ",
+                       device.local_memory_bytes);
+}
+
+}  // namespace
+
+Planner::Planner(const Node& node, const Target& target, const Options& options, const Rejections& rejections)
+    : node_(node), target_(target), options_(options), rejections_(rejections) {
+    for (size_t i = 0; i <= node.inputs.size(); ++i) program_.add({Value::Kind::bound, 0, static_cast<int64_t>(i)});
+    for (size_t i = 0; i < node.constants.size(); ++i) program_.add({Value::Kind::given, 0, static_cast<int64_t>(i)});
+}
+
+std::vector<Place> Planner::ports() const {
+    std::vector<Place> places;
+    for (size_t i = 0; i <= node_.inputs.size(); ++i) places.push_back({i});
+    return places;
+}
+
+std::optional<Place> Planner::given(Array Weights::*array) const {
+    for (size_t i = 0; i < node_.constants.size(); ++i) {
+        if (node_.constants[i].place == array) return Place{node_.inputs.size() + 1 + i};
+    }
+    return std::nullopt;
+}
+
+Place Planner::scratch(int64_t bytes) {
+    return program_.add({Value::Kind::scratch, bytes});
+}
+
+Result<Place> Planner::constant(int64_t bytes, Value::Fill fill, std::optional<Place> source) {
+    HALOPS_TRY(check_size("packed weights", bytes));
+    HALOPS_TRY(check_fits_device("packed weights", bytes, target_.device));
+    Value value{Value::Kind::constant, bytes, 0, std::move(fill)};
+    if (source) value.source = source->value;
+    return program_.add(std::move(value));
+}
+
+Place Planner::image_of(Place constant, const ImageDesc& desc) {
+    return program_.add({Value::Kind::constant, 0, 0, {}, desc, constant.value});
+}
+
+// Which buffers are the same is not known until a run, so whatever may be the output counts as aliased.
+Bindings Planner::bind_ports() const {
+    const auto sharing = [](bool aliased) { return aliased ? Sharing::aliased : Sharing::apart; };
+    bool is_shared = false;
+    for (const Port& port : node_.inputs) is_shared |= port.may_be_output;
+    Bindings bindings;
+    bindings.arrays["input"] = {input(), node_.inputs[0].footprint.axes, sharing(node_.inputs[0].may_be_output)};
+    bindings.arrays["output"] = {output(), node_.output.footprint.axes, sharing(is_shared)};
+    return bindings;
+}
+
+Result<Recording> Planner::record_within_limits(const Variant& variant, const Bindings& bindings) const {
+    if (const auto rejected = rejections_.find(&variant); rejected != rejections_.end())
+        return unsupported(rejected->second);
+    HALOPS_LET(recording, record(variant, bindings));
+    HALOPS_TRY(check_limits(recording, target_.device));
+    return std::move(recording);
+}
+
+Status Planner::launch(const Variant& variant, const Bindings& bindings, KernelOptions kernel, const Work& work) {
+    HALOPS_LET(recording, record_within_limits(variant, bindings));
+    if (kernel.name.empty()) kernel.name = node_.kernel_name;
+    kernel.specialize = options_.specialize;
+    LaunchInfo info{kernel.name, variant.schedule, node_.text, {}, {}};
+    price(info, work, recording, target_);
+    program_.launches.push_back({&variant, std::move(recording), std::move(kernel), std::move(info)});
+    return {};
+}
+
+Status Planner::pack(std::string_view generator, DataType type, const Bindings& bindings) {
+    Status refusal = unsupported("this build cannot pack ", word_for(type), " weights");
+    for (const Variant& variant : target_.variants) {
+        if (size_of(variant.type) != size_of(type) || variant.generator != generator) continue;
+        auto recording = record_within_limits(variant, bindings);
+        refusal = with_prefix("packing its weights: ", recording.status());
+        if (!recording.ok()) continue;
+        program_.packing.push_back({&variant, std::move(*recording), {variant.generator}, {}});
+        break;
+    }
+    return refusal;
+}
+
+Status Planner::compute(const Node& other, const std::vector<Place>& bound, const std::vector<Place>& given,
+                        WeightStorage storage) {
+    Options options = options_;
+    options.schedule.clear();
+    options.storage = storage;
+    options.allow_workspace |= node_.definition->always_has_workspace;
+    HALOPS_LET(choice, select(other, target_, options, rejections_));
+    program_.append(std::move(choice.program), bound, given);
+    return {};
+}
+
+Status Planner::compute_instead(const Node& other) {
+    std::vector<Place> arrays;
+    for (const WeightSignature& array : other.constants) arrays.push_back(*given(array.place));
+    return compute(other, ports(), arrays, options_.storage);
+}
+
+}  // namespace halops::detail

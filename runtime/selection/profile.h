@@ -1,0 +1,45 @@
+// A profile: what is known of a family of devices. profiles.cpp has them all, as data.
+#pragma once
+
+#include <map>
+#include <string_view>
+
+#include "halops/device.h"
+
+namespace halops::detail {
+
+// How a compute unit runs work groups.
+struct ComputeUnit {
+    double warp;        // Work items that share an instruction.
+    double schedulers;  // Warps that it issues at once.
+    double items;       // That can be resident.
+    double registers;   // Of 32 bits, for all its items.
+    double local_memory_bytes;
+};
+
+// In microseconds per unit: by family of schedules, then by term. scripts/fit-profile describes the other rows.
+using CostWeights = std::map<std::string_view, std::map<std::string_view, double>, std::less<>>;
+
+struct Profile {
+    const char* name = "";
+    bool (*is_member)(const DeviceInfo&) = nullptr;
+    DeviceInfo typical;
+
+    ComputeUnit unit{};
+    double cache_bytes = 0;  // Of the last cache before memory.
+    const CostWeights* weights = nullptr;
+    bool weights_are_its_own = false;  // Borrowed weights go without their correction for each schedule.
+    double local_memory_factor = 1;    // On the time of a schedule that stages its operands there.
+    const char* why_not_textures = nullptr;
+};
+
+// In the order in which they are tried on a device.
+const std::vector<Profile>& profiles();
+
+Result<const Profile*> find_profile(std::string_view name);
+Result<const Profile*> find_profile(const DeviceInfo& device);
+
+// The profile's typical device, cut down to what the real one can run.
+DeviceInfo typical_within(const Profile& profile, const DeviceInfo& real);
+
+}  // namespace halops::detail

@@ -1,0 +1,129 @@
+// The device profiles. Only NVIDIA's cost weights are measured; the others borrow them, and differ in their limits.
+#include "runtime/base/text.h"
+#include "runtime/opencl/open_device.h"
+#include "runtime/selection/profile.h"
+
+namespace halops::detail {
+namespace {
+
+struct WeightRow {
+    const char *family, *term;
+    double microseconds;
+};
+
+CostWeights by_family(std::initializer_list<WeightRow> rows) {
+    CostWeights weights;
+    for (const WeightRow& row : rows) weights[row.family][row.term] = row.microseconds;
+    return weights;
+}
+
+bool gpu_is_named(const DeviceInfo& device, std::string_view word) {
+    return device.is_gpu && lower_case(concat(device.name, " ", device.version)).find(word) != std::string::npos;
+}
+
+// What the GPUs have in common.
+Profile gpu_profile(const char* name, const char* typical_name) {
+    static const CostWeights kH100 = by_family({
+#include "runtime/selection/weights/nvidia.inc"
+    });
+    Profile profile;
+    profile.name = name;
+    profile.is_member = [](const DeviceInfo& device) { return device.is_gpu; };
+    profile.unit = {32, 4, 2048, 65536, 64 << 10};
+    profile.cache_bytes = 2 << 20;
+    profile.weights = &kH100;
+
+    DeviceInfo& device = profile.typical;
+    device.name = typical_name;
+    device.profile = name;
+    device.is_gpu = device.dedicated_local_memory = device.has_f32_images = device.has_f16_images = true;
+    device.compute_units = 24;
+    device.max_image_width = device.max_image_height = 16384;
+    return profile;
+}
+
+Profile nvidia() {
+    Profile profile = gpu_profile("nvidia", "NVIDIA H100");
+    profile.is_member = [](const DeviceInfo& device) { return device.is_gpu && device.vendor_id == kNvidia; };
+    profile.unit.local_memory_bytes = 228 << 10;
+    profile.cache_bytes = 24 << 20;
+    profile.weights_are_its_own = true;
+    profile.why_not_textures = "buffers measured faster on NVIDIA GPUs";
+
+    DeviceInfo& device = profile.typical;
+    device.vendor_id = kNvidia;
+    device.compute_units = 132;
+    device.max_work_group_size = 1024;
+    device.max_work_items = {1024, 1024, 64};
+    device.local_memory_bytes = 48 << 10;
+    device.max_allocation_bytes = uint64_t{16} << 30;
+    device.max_image_width = device.max_image_height = 32768;
+    return profile;
+}
+
+Profile mali() {
+    Profile profile = gpu_profile("mali", "Mali-G52");
+    profile.is_member = [](const DeviceInfo& device) {
+        return gpu_is_named(device, "mali") || gpu_is_named(device, "immortalis");
+    };
+    profile.unit = {8, 3, 768, 768 * 32, 32 << 10};
+    profile.cache_bytes = 128 << 10;
+    profile.local_memory_factor = 4;  // It has none of its own.
+
+    DeviceInfo& device = profile.typical;
+    device.vendor_id = 0x13b5;
+    device.compute_units = 2;
+    device.max_work_group_size = 384;
+    device.max_work_items = {384, 384, 384};
+    device.dedicated_local_memory = false;
+    device.max_allocation_bytes = 1 << 30;
+    device.max_image_width = device.max_image_height = 65536;
+    device.has_image2d_from_buffer = true;
+    device.image_pitch_alignment = 64;
+    device.image_base_alignment = 32;
+    return profile;
+}
+
+Profile adreno() {
+    Profile profile = gpu_profile("adreno", "Adreno 630");
+    // Mesa calls them FD630 and so on.
+    profile.is_member = [](const DeviceInfo& device) {
+        return gpu_is_named(device, "adreno") || (device.is_gpu && device.vendor_id == 0x5143);
+    };
+    profile.unit = {64, 2, 2048, 96 * 4 * 128, 32 << 10};
+    profile.cache_bytes = 128 << 10;
+    profile.local_memory_factor = 4;  // It is slower than the texture cache.
+
+    DeviceInfo& device = profile.typical;
+    device.vendor_id = 0x5143;
+    device.compute_units = 2;
+    device.max_work_group_size = 1024;
+    device.max_work_items = {1024, 1024, 1024};
+    device.max_allocation_bytes = 1 << 29;
+    device.has_image2d_from_buffer = true;
+    device.image_pitch_alignment = device.image_base_alignment = 64;
+    return profile;
+}
+
+Profile cpu() {
+    Profile profile = gpu_profile("cpu", "A CPU");
+    profile.is_member = [](const DeviceInfo& /*device*/) { return true; };
+    profile.local_memory_factor = 4;  // It is ordinary memory, and a barrier splits the kernel's loops.
+
+    DeviceInfo& device = profile.typical;
+    device.is_gpu = device.dedicated_local_memory = false;
+    device.compute_units = 8;
+    device.max_work_group_size = 4096;
+    device.max_work_items = {4096, 4096, 4096};
+    device.max_image_width = device.max_image_height = 8192;
+    return profile;
+}
+
+}  // namespace
+
+const std::vector<Profile>& profiles() {
+    static const std::vector<Profile> kAll = {nvidia(), mali(), adreno(), gpu_profile("gpu", "A GPU"), cpu()};
+    return kAll;
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,165 @@
+#include "runtime/selection/select.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/selection/retired.h"
+
+namespace halops::detail {
+namespace {
+
+// An implementation, and what came of planning it.
+struct Entry {
+    const Implementation* implementation;
+    Result<Program> program;
+    WeightStorage storage;
+    double cost;
+
+    const std::string& name() const { return implementation->name; }
+    bool is_general() const { return name().rfind("general", 0) == 0; }
+};
+
+Status check_storage(const Variant& variant, const Options& options, const StorageChoice& rule) {
+    if (variant.storage == WeightStorage::texture && !rule.texture_is_possible)
+        return unsupported("needs a texture, but ", rule.reason);
+    if (options.storage == WeightStorage::automatic || options.storage == variant.storage) return {};
+    return unsupported("reads a ", word_for(variant.storage), ", but a ", word_for(options.storage),
+                       " was asked for; the names of texture schedules end in _texture");
+}
+
+Status check_request(const Node& node, const DeviceInfo& device, const Options& options, const StorageChoice& rule) {
+    HALOPS_TRY(check_enumerator("storage", options.storage));
+    for (const Port& input : node.inputs) HALOPS_TRY(check_fits_device(input.role, input.footprint.bytes(), device));
+    HALOPS_TRY(check_fits_device("output", node.output.footprint.bytes(), device));
+    if (const int64_t elements = node.output.desc.elements(); elements > kByteLimit - (1 << 16))
+        return unsupported("output: ", elements, " elements leave no room to number work items in 32 bits");
+    if (options.storage == WeightStorage::texture && !rule.texture_is_possible)
+        return unsupported("storage: a texture was asked for, but ", rule.reason);
+    return {};
+}
+
+// An entry measured the other way, specialized or not, or on dense tensors, is still better than an estimate.
+std::string tuned_schedule(const Node& node, const Target& target, const Options& options) {
+    for (const ViewLanes& lanes : {view_lanes(node), ViewLanes()}) {
+        for (const bool specialized : {options.specialize, !options.specialize}) {
+            const auto entry = target.tuned.find({node.tuning_key, lanes, specialized});
+            if (entry != target.tuned.end()) return entry->second;
+        }
+    }
+    return {};
+}
+
+Entry entry_for(const Implementation& implementation, Result<Program> program) {
+    const Variant* first = program.ok() ? program->launches[0].variant : implementation.variant;
+    const double cost = program.ok() ? program->estimate_us() : HUGE_VAL;
+    return {&implementation, std::move(program), first != nullptr ? first->storage : WeightStorage::buffer, cost};
+}
+
+std::string verdict(const Entry& entry, const Entry& winner, const std::string& why_it_won, bool by_cost) {
+    if (!entry.program.ok()) return "declined: " + entry.program.status().message();
+    if (&entry == &winner) {
+        if (entry.implementation->variant != nullptr) return "chosen: " + why_it_won;
+        std::vector<std::string> parts;
+        for (const Launch& launch : entry.program->launches) parts.push_back(launch.info.schedule);
+        return concat("chosen: ", why_it_won, "; it uses ", join(parts, " and "));
+    }
+    if (!by_cost) return "lost: another was " + why_it_won;
+    if (entry.storage != winner.storage && entry.cost < winner.cost)
+        return concat("lost: it reads a ", word_for(entry.storage));
+    if (entry.is_general()) return "lost: it is the last resort";
+    return concat("lost: estimated at ", with_decimals(entry.cost / winner.cost, 2), "x the chosen one's time");
+}
+
+Status explain_failure(const Node& node, const Options& options, const std::vector<Entry>& entries,
+                       const Implementation* forced) {
+    std::vector<std::string> names;
+    const Entry* last_resort = nullptr;
+    for (const Entry& entry : entries) {
+        if (entry.implementation == forced)
+            return unsupported("schedule ", options.schedule, ": ", entry.program.status().message());
+        if (last_resort == nullptr || last_resort->name() != node.definition->general) last_resort = &entry;
+        names.push_back(entry.name());
+    }
+    const TensorDesc& input = node.inputs[0].desc;
+    const std::string kind =
+        concat(node.definition->name, " in ", word_for(input.type), " and ", word_for(input.layout));
+    if (last_resort == nullptr) return unsupported("this build has no schedule for ", kind);
+    if (options.schedule.empty()) {
+        return unsupported("no schedule takes this problem; ", last_resort->name(),
+                           " says: ", last_resort->program.status().message());
+    }
+    return invalid("schedule: ", options.schedule, " is none of those for ", kind, ": ", join(names, ", "));
+}
+
+}  // namespace
+
+const Implementation* find_implementation(const Node& node, const std::vector<Implementation>& among,
+                                          std::string_view name) {
+    for (const Implementation& implementation : among) {
+        if (implementation.name == name) return &implementation;
+    }
+    for (const RetiredSchedule& retired : kRetiredSchedules) {
+        if (retired.name == name && std::string_view(retired.operator_name) == node.definition->name)
+            return find_implementation(node, among, retired.successor);
+    }
+    return nullptr;
+}
+
+Result<Program> plan_program(const Implementation& implementation, const Node& node, const Target& target,
+                             const Options& options, const Rejections& rejections) {
+    Planner planner(node, target, options, rejections);
+    HALOPS_TRY(implementation.plan(planner));
+    const std::vector<Value>& values = planner.program().values;
+    const auto is_scratch = [](const Value& value) { return value.kind == Value::Kind::scratch; };
+    if (std::any_of(values.begin(), values.end(), is_scratch) && !options.allow_workspace &&
+        !node.definition->always_has_workspace) {
+        return unsupported("needs a workspace, which Options::allow_workspace does not allow");
+    }
+    return std::move(planner.program());
+}
+
+Result<Choice> select(const Node& node, const Target& target, const Options& options, const Rejections& rejections) {
+    const StorageChoice rule = storage_rule(node, target.device);
+    HALOPS_TRY(check_request(node, target.device, options, rule));
+
+    const std::vector<Implementation> implementations = node.definition->implementations(node, target);
+    std::vector<Entry> entries;
+    for (const Implementation& way : implementations) {
+        const Status storage = way.variant != nullptr ? check_storage(*way.variant, options, rule) : Status();
+        entries.push_back(
+            entry_for(way, storage.ok() ? plan_program(way, node, target, options, rejections) : storage));
+    }
+
+    const bool is_forced = !options.schedule.empty();
+    const Implementation* named = find_implementation(
+        node, implementations, is_forced ? options.schedule : tuned_schedule(node, target, options));
+    const auto rank = [&](const Entry& entry) {
+        const bool is_out = !entry.program.ok() || (is_forced && entry.implementation != named);
+        const bool against_rule = entry.implementation->is_under_storage_rule && entry.storage != rule.storage;
+        return std::tuple{is_out, entry.implementation != named, against_rule, entry.is_general(), entry.cost};
+    };
+    const auto winner = std::min_element(entries.begin(), entries.end(),
+                                         [&](const Entry& a, const Entry& b) { return rank(a) < rank(b); });
+    if (winner == entries.end() || std::get<0>(rank(*winner)))
+        return explain_failure(node, options, entries, is_forced ? named : nullptr);
+
+    const bool by_cost = winner->implementation != named;
+    const std::string why = is_forced              ? "asked for by name"
+                            : !by_cost             ? "named by the tuning file"
+                            : winner->is_general() ? "the general schedule, as no tiled one takes this problem"
+                                                   : "the lowest estimated cost";
+    Selection selection{winner->name(), {}, winner->storage, rule.reason, {}, winner->program->launch_infos()};
+    for (const LaunchInfo& launch : selection.launches)
+        selection.kernel_name += (selection.kernel_name.empty() ? "" : ", ") + launch.kernel_name;
+    if (winner->storage != rule.storage)
+        selection.storage_reason = concat("against the default, a ", word_for(rule.storage), ": ", rule.reason);
+    for (const Entry& entry : entries) {
+        selection.candidates.push_back(
+            {entry.name(), entry.storage, entry.program.ok(), verdict(entry, *winner, why, by_cost),
+             entry.cost / winner->cost,
+             entry.program.ok() ? entry.program->launch_infos() : std::vector<LaunchInfo>()});
+    }
+    return Choice{std::move(*winner->program), std::move(selection)};
+}
+
+}  // namespace halops::detail

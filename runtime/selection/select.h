@@ -1,0 +1,24 @@
+// Chooses an implementation for a node: each one plans its program or says why it declines, and the cheapest wins.
+#pragma once
+
+#include "runtime/selection/operator_def.h"
+
+namespace halops::detail {
+
+struct Choice {
+    Program program;
+    Selection selection;
+};
+
+Result<Choice> select(const Node& node, const Target& target, const Options& options,
+                      const Rejections& rejections = {});
+
+// The implementation of this name, or the successor of a retired one. Null if there is neither.
+const Implementation* find_implementation(const Node& node, const std::vector<Implementation>& among,
+                                          std::string_view name);
+
+// Fails with the reason why the implementation declines the node.
+Result<Program> plan_program(const Implementation& implementation, const Node& node, const Target& target,
+                             const Options& options, const Rejections& rejections = {});
+
+}  // namespace halops::detail
