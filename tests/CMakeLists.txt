@@ -19,7 +19,7 @@ foreach(shard RANGE 3)
     add_test(NAME Oclgrind${shard} COMMAND oclgrind --data-races --uniform-writes --check-api --local-mem-size 49152
         $<TARGET_FILE:halops_tests> --gtest_filter=*OnOneShapeWithTails*:*RandomProblems* --gtest_brief=1)
     set_tests_properties(Oclgrind${shard} PROPERTIES
-        ENVIRONMENT "HALOPS_PROPERTY_COUNT=1;GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}"
+        ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}"
         FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|Unaligned|OCLGRIND|Oclgrind -")
 endforeach()
 
