@@ -55,11 +55,12 @@ struct HALOPS_API TensorDesc {
     static TensorDesc nhwc(DataType type, int64_t n, int64_t h, int64_t w, int64_t c);
     static TensorDesc nchw(DataType type, int64_t n, int64_t c, int64_t h, int64_t w);
 
-    /// The view's strides, or the dense ones.
+    /// The view's strides, or the dense ones. Zeros if the layout is outside its enumeration.
     Dims strides() const;
     /// Elements in the tensor, not counting the gaps of a view. Saturates at INT64_MAX.
     int64_t elements() const;
-    /// Bytes from the first element to the end of the last, gaps included. Saturates at INT64_MAX.
+    /// Bytes from the first element to the end of the last, gaps included. Saturates at INT64_MAX. Zero if the
+    /// type or the layout is outside its enumeration.
     size_t bytes() const;
 };
 

@@ -84,6 +84,7 @@ TensorDesc TensorDesc::nchw(DataType type, int64_t n, int64_t c, int64_t h, int6
 }
 
 Dims TensorDesc::strides() const {
+    if (word_for(layout).empty()) return {};
     if (view.strides != Dims{}) return view.strides;
     Dims dense;
     int64_t stride = 1;
@@ -99,7 +100,7 @@ int64_t TensorDesc::elements() const {
 }
 
 size_t TensorDesc::bytes() const {
-    if (std::min({shape.n, shape.h, shape.w, shape.c}) < 1) return 0;
+    if (std::min({shape.n, shape.h, shape.w, shape.c}) < 1 || word_for(layout).empty()) return 0;
     const Dims step = strides();
     int64_t span = 1;
     for (const NamedAxis& axis : fastest_first(layout)) {

@@ -110,7 +110,11 @@ void Keys::quantization(const char* name, Quantization& quantization, DataType t
 void Keys::steps(const char* name, std::vector<PostOp>& chain) {
     std::vector<std::string> printed;
     for (const PostOp& step : chain) {
-        if (step.operand()) fail(check_enumerator("operand shape", step.operand()->shape));
+        if (const auto& operand = step.operand()) {
+            fail(check_enumerator("operand shape", operand->shape));
+            fail(check_enumerator("operand type", operand->type.value_or(DataType::f32)));
+            fail(check_enumerator("operand layout", operand->layout.value_or(Layout::nhwc)));
+        }
         printed.push_back(print_step(step));
     }
     custom({name, "steps", "", step_examples()}, join(printed, ","), [&](std::string_view text) {
