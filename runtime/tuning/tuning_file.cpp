@@ -1,7 +1,9 @@
 #include "runtime/tuning/tuning_file.h"
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "runtime/operators/table.h"
 
@@ -13,10 +15,24 @@ using Json = nlohmann::json;
 
 constexpr int kVersion = 1;
 
+// A JSON value allocates as it is destroyed, unless it is empty, and so ends the process if memory has run out.
+template <class Value>
+struct Document {
+    Value root;
+
+    ~Document() { empty(root); }
+
+    static void empty(Value& value) {
+        if (!value.is_structured()) return;
+        for (Value& child : value) empty(child);
+        value.clear();
+    }
+};
+
 // A first pass, which builds nothing: each level of nesting costs a hundred times its text in memory.
-class DepthCheck : public nlohmann::json_sax<Json> {
+class SyntaxCheck : public nlohmann::json_sax<Json> {
 public:
-    bool is_too_deep() const { return depth_ > 16; }
+    const std::string& fault() const { return fault_; }
 
 private:
     bool start_object(size_t /*size*/) override { return descend(); }
@@ -31,15 +47,17 @@ private:
     bool string(string_t& /*value*/) override { return true; }
     bool binary(binary_t& /*value*/) override { return true; }
     bool key(string_t& /*name*/) override { return true; }
-    bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
+    bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& error) override {
+        fault_ = error.what();
         return false;
     }
 
     bool descend() {
-        ++depth_;
-        return !is_too_deep();
+        if (++depth_ > 16) fault_ = "it is nested too deeply";
+        return fault_.empty();
     }
 
+    std::string fault_;
     int depth_ = 0;
 };
 
@@ -53,20 +71,18 @@ const Json& member(const Json& object, const std::string& key) {
     return kNull;
 }
 
-Result<Json> parse_json(std::string_view text, const std::string& origin) {
+Status parse_json(std::string_view text, const std::string& origin, Json& root) {
     if (text.size() > kTuningByteLimit) return invalid(origin, ": it is over the limit of 16 MiB");
     if (text.find('\0') != std::string_view::npos)
         return invalid(origin, ": it is UTF-16 or binary; save it as UTF-8 text");
     std::string plain(text);  // Web pages indent with no-break spaces.
     for (size_t at = 0; (at = plain.find("\xC2\xA0", at)) != std::string::npos;) plain[at] = plain[at + 1] = ' ';
-    DepthCheck depth;
-    Json::sax_parse(plain, static_cast<nlohmann::json_sax<Json>*>(&depth));
-    if (depth.is_too_deep()) return invalid(origin, ": it is nested too deeply");
-    try {
-        return Json::parse(plain);
-    } catch (const Json::exception& error) {
-        return invalid(origin, ": ", error.what());
-    }
+    SyntaxCheck check;
+    if (!Json::sax_parse(plain, static_cast<nlohmann::json_sax<Json>*>(&check)))
+        return invalid(origin, ": ", check.fault());
+    std::istringstream stream(plain);
+    stream >> root;  // Unlike `parse`, this builds in the caller's value.
+    return {};
 }
 
 Result<TuningEntry> read_entry(const Json& json, const std::string& place) {
@@ -104,13 +120,14 @@ Result<TuningEntry> read_entry(const Json& json, const std::string& place) {
 }  // namespace
 
 Result<std::vector<TuningEntry>> read_tuning(std::string_view text, const std::string& origin) {
-    HALOPS_LET(json, parse_json(text, origin));
-    const Json& version = member(json, "halops_tuning");
+    Document<Json> file;
+    HALOPS_TRY(parse_json(text, origin, file.root));
+    const Json& version = member(file.root, "halops_tuning");
     if (!version.is_number())
         return invalid(origin, ": it has no \"halops_tuning\" version number, so it is not a tuning file");
     if (version != kVersion)
         return unsupported(origin, ": its version is ", version.dump(), ", and this library reads ", kVersion);
-    const Json& list = member(json, "entries");
+    const Json& list = member(file.root, "entries");
     if (!list.is_array()) return invalid(origin, ": \"entries\" is missing or is not a list");
 
     std::vector<TuningEntry> entries;
@@ -122,20 +139,22 @@ Result<std::vector<TuningEntry>> read_tuning(std::string_view text, const std::s
 }
 
 Result<std::string> write_tuning(const std::vector<TuningEntry>& entries) {
-    nlohmann::ordered_json file = {{"halops_tuning", kVersion}, {"entries", nlohmann::ordered_json::array()}};
-    auto& list = file["entries"];
+    Document<nlohmann::ordered_json> file{nlohmann::ordered_json::object()};
+    file.root["halops_tuning"] = kVersion;
+    auto& list = file.root["entries"] = nlohmann::ordered_json::array();
     for (const TuningEntry& entry : entries) {
-        list.push_back({{"device", entry.device},
-                        {"driver", entry.driver},
-                        {"version", entry.version},
-                        {"problem", entry.problem},
-                        {"shapes", entry.specialized ? "specialized" : "arguments"},
-                        {"schedule", entry.schedule},
-                        {"time_us", entry.time_us}});
-        if (entry.lanes) list.back()["view_lanes"] = *entry.lanes;
+        auto& item = list.emplace_back(nlohmann::ordered_json::object());
+        item["device"] = entry.device;
+        item["driver"] = entry.driver;
+        item["version"] = entry.version;
+        item["problem"] = entry.problem;
+        item["shapes"] = entry.specialized ? "specialized" : "arguments";
+        item["schedule"] = entry.schedule;
+        item["time_us"] = entry.time_us;
+        if (entry.lanes) item["view_lanes"] = std::array{entry.lanes->first, entry.lanes->second};
     }
     for (const int indent : {2, -1}) {
-        std::string text = file.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+        std::string text = file.root.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
         if (text.size() <= kTuningByteLimit) return text;
     }
     return invalid("tuning: ", entries.size(), " entries would be over a file's limit of 16 MiB; start another file");
