@@ -15,6 +15,8 @@ struct Implementation {
     const Variant* variant = nullptr;
     // Whether it gives way to implementations whose weights are where the storage rule wants them.
     bool is_under_storage_rule = false;
+    // Whether it wins whatever the estimates, unless another is named: they were not fitted on the problems it takes.
+    bool is_preferred = false;
 };
 
 struct OperatorDef {

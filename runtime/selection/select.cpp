@@ -63,7 +63,7 @@ std::string verdict(const Entry& entry, const Entry& winner, const std::string& 
         for (const Launch& launch : entry.program->launches) parts.push_back(launch.info.schedule);
         return concat("chosen: ", why_it_won, "; it uses ", join(parts, " and "));
     }
-    if (!by_cost) return "lost: another was " + why_it_won;
+    if (!by_cost || winner.implementation->is_preferred) return "lost: another was " + why_it_won;
     if (entry.storage != winner.storage && entry.cost < winner.cost)
         return concat("lost: it reads a ", word_for(entry.storage));
     if (entry.is_general()) return "lost: it is the last resort";
@@ -136,7 +136,12 @@ Result<Choice> select(const Node& node, const Target& target, const Options& opt
     const auto rank = [&](const Entry& entry) {
         const bool is_out = !entry.program.ok() || (is_forced && entry.implementation != named);
         const bool against_rule = entry.implementation->is_under_storage_rule && entry.storage != rule.storage;
-        return std::tuple{is_out, entry.implementation != named, against_rule, entry.is_general(), entry.cost};
+        return std::tuple{is_out,
+                          entry.implementation != named,
+                          !entry.implementation->is_preferred,
+                          against_rule,
+                          entry.is_general(),
+                          entry.cost};
     };
     const auto winner = std::min_element(entries.begin(), entries.end(),
                                          [&](const Entry& a, const Entry& b) { return rank(a) < rank(b); });
@@ -144,8 +149,9 @@ Result<Choice> select(const Node& node, const Target& target, const Options& opt
         return explain_failure(node, options, entries, is_forced ? named : nullptr);
 
     const bool by_cost = winner->implementation != named;
-    const std::string why = is_forced              ? "asked for by name"
-                            : !by_cost             ? "named by the tuning file"
+    const std::string why = is_forced                              ? "asked for by name"
+                            : !by_cost                             ? "named by the tuning file"
+                            : winner->implementation->is_preferred ? "made for such problems"
                             : winner->is_general() ? "the general schedule, as no tiled one takes this problem"
                                                    : "the lowest estimated cost";
     Selection selection{winner->name(), {}, winner->storage, rule.reason, {}, winner->program->launch_infos()};

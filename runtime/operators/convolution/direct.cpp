@@ -35,6 +35,8 @@ Result<Node> conv_node(const Conv2dDesc& desc) {
 Status plan_conv(Planner& planner, const Variant& variant) {
     const auto& filter = planner.node().as<Filter>();
     const Tile& tile = variant.tile;
+    if (variant.storage == WeightStorage::texture && filter.groups != 1)
+        return unsupported("reads a texture, so takes no groups");
     Bindings bindings = planner.bind_ports();
     KernelOptions kernel;
     bind_window(filter.window, bindings);
@@ -45,16 +47,21 @@ Status plan_conv(Planner& planner, const Variant& variant) {
 }
 
 // With one input channel to a group, the weights have the same bytes as a depthwise filter's.
-Status plan_as_depthwise(Planner& planner) {
-    const auto& filter = planner.node().as<Filter>();
+Result<Node> as_depthwise(const Node& node) {
+    const auto& filter = node.as<Filter>();
     if (filter.in_per_group != 1 || filter.groups == 1) return unsupported("takes only groups of one input channel");
-    HALOPS_LET(depthwise, make_node(DepthwiseConv2dDesc{filter.desc, filter.out_per_group}));
+    return make_node(DepthwiseConv2dDesc{filter.desc, filter.out_per_group});
+}
+
+Status plan_as_depthwise(Planner& planner) {
+    HALOPS_LET(depthwise, as_depthwise(planner.node()));
     return planner.compute_instead(depthwise);
 }
 
 std::vector<Implementation> conv_implementations(const Node& node, const Target& target) {
     auto all = one_per_variant(target, "conv", node.output.desc.type, node.output.desc.layout, plan_conv);
     all.push_back({"as_depthwise", plan_as_depthwise});
+    all.back().is_preferred = true;
     return all;
 }
 
@@ -66,7 +73,8 @@ OperatorDef detail::define_operator<Conv2dDesc>() {
         definition_with("conv", {DataType::f32, DataType::f16, DataType::u8, DataType::s8}, conv_keys, conv_node);
     definition.implementations = conv_implementations;
     definition.choose_storage = [](const Node& node, const DeviceInfo& device) {
-        return choose_storage(node.as<Filter>(), device);
+        const Result<Node> depthwise = as_depthwise(node);
+        return choose_storage((depthwise.ok() ? *depthwise : node).as<Filter>(), device);
     };
     definition.prepare_for_tuning = [](Problem& problem) {
         auto& desc = std::get<Conv2dDesc>(problem);
