@@ -4,7 +4,8 @@ include(GoogleTest)
 add_subdirectory(release)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(halops_tests ${sources})
+# The library does not export its memory planner.
+add_executable(halops_tests ${sources} ../runtime/program/memory_planner.cpp)
 target_link_libraries(halops_tests PRIVATE halops_harness GTest::gmock_main)
 target_include_directories(halops_tests SYSTEM PRIVATE ${HALOPS_HALIDE_INCLUDE_DIR})
 target_compile_options(halops_tests PRIVATE -O0)

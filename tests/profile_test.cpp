@@ -1,0 +1,91 @@
+// Device profiles, and choosing for a device that is not there.
+#include "tests/interposer.h"
+#include "tests/support.h"
+
+namespace halops::tests {
+namespace {
+
+constexpr const char* kLayer = "depthwise h=6 c=8 kernel=3 pad=1";
+
+DeviceInfo device(const char* name, const char* version, uint32_t vendor_id, bool is_gpu = true) {
+    DeviceInfo info;
+    info.name = name;
+    info.version = version;
+    info.vendor_id = vendor_id;
+    info.is_gpu = is_gpu;
+    return info;
+}
+
+TEST(Profile, FollowsWhatDriversCallTheirDevices) {
+    EXPECT_EQ(profile_of(device("NVIDIA H100 80GB HBM3", "OpenCL 3.0 CUDA", 0x10de)), "nvidia");
+    // Arm's driver gives a product number for the vendor.
+    EXPECT_EQ(profile_of(device("Mali-G52 r1p0", "OpenCL 3.0 v1.r32p1", 0x74021000)), "mali");
+    EXPECT_EQ(profile_of(device("Immortalis-G720 MC12 r0p0", "OpenCL 3.0 v1.r44p1", 0)), "mali");
+    EXPECT_EQ(profile_of(device("QUALCOMM Adreno(TM)", "OpenCL 2.0 Adreno(TM) 630", 0xbf4d3c4b)), "adreno");
+    EXPECT_EQ(profile_of(device("Intel(R) UHD Graphics 620", "OpenCL 3.0 NEO", 0x8086)), "gpu");
+    EXPECT_EQ(profile_of(device("pthread-cortex-a55", "OpenCL 3.0 PoCL", 0x13b5, false)), "cpu");
+}
+
+TEST(Profile, FollowsWhatMesaCallsThem) {
+    EXPECT_EQ(profile_of(device("Mali-G57 (Panfrost)", "OpenCL 3.0", 0)), "mali");
+    EXPECT_EQ(profile_of(device("FD630", "OpenCL 3.0", 0x5143)), "adreno");
+    EXPECT_EQ(profile_of(device("zink Vulkan 1.3(Turnip Adreno (TM) 650)", "OpenCL 3.0", 0)), "adreno");
+    EXPECT_EQ(profile_of(device("llvmpipe (LLVM 19.1.7, 256 bits)", "OpenCL 3.0", 0, false)), "cpu");
+}
+
+TEST(Profile, ATypicalDeviceBelongsToItsOwn) {
+    EXPECT_THAT(profile_names(), testing::IsSupersetOf({"nvidia", "mali", "adreno", "gpu", "cpu"}));
+    for (const std::string& name : profile_names()) {
+        DeviceInfo typical = require(typical_device(name));
+        EXPECT_EQ(typical.id, nullptr);
+        EXPECT_EQ(profile_of(typical), name);
+        typical.profile.clear();
+        EXPECT_EQ(profile_of(typical), name);
+    }
+}
+
+TEST(Profile, AnUnknownNameIsRefused) {
+    const auto refused = is_invalid("profile: 'vega' is not one of nvidia, mali");
+    EXPECT_THAT(typical_device("vega").status(), refused);
+    DeviceInfo made_up;
+    made_up.profile = "vega";
+    EXPECT_THAT(explain_for(made_up, problem(kLayer)).status(), refused);
+    EXPECT_THAT(choose_weight_storage(problem(kLayer), made_up).status(), refused);
+    ContextOptions options;
+    options.profile = "vega";
+    EXPECT_THAT(Context::create(options).status(), refused);
+}
+
+TEST(Profile, DecidesTheChoiceWithoutCompiling) {
+    const int before = interposer().compiles;
+    const DeviceInfo mali = require(typical_device("mali"));
+    EXPECT_EQ(require(explain_for(mali, problem(kLayer))).storage, WeightStorage::texture);
+    EXPECT_EQ(require(explain_for(require(typical_device("nvidia")), problem(kLayer))).storage, WeightStorage::buffer);
+    EXPECT_THAT(require(kernel_source_for(mali, problem(kLayer))), HasSubstr("__kernel void depthwise_3x3("));
+    EXPECT_EQ(interposer().compiles, before);
+}
+
+TEST(Profile, ADevicesOwnLimitsStillHold) {
+    DeviceInfo small = require(typical_device("mali"));
+    small.max_work_group_size = 64;
+    EXPECT_THAT(require(explain_for(small, problem(kLayer))).schedule, testing::StartsWith("general"));
+    EXPECT_THAT(explain_for(small, problem(kLayer), {"3x3_2x2x4"}).status(), is_unsupported("device's limit of 64"));
+}
+
+TEST(Profile, AContextRunsWhatThatFamilyWouldGet) {
+    const Problem layer = problem(kLayer);
+    for (const std::string& name : profile_names()) {
+        SCOPED_TRACE(name);
+        ContextOptions options;
+        options.profile = name;
+        const Context as_other = fresh_context(options);
+        EXPECT_EQ(as_other.device().name, context().device().name);
+        Trial trial(as_other, layer, sample(layer));
+        const Operator made = trial.create({});
+        EXPECT_EQ(made.kernel_source(), require(kernel_source_for(require(typical_device(name)), layer)));
+        EXPECT_EQ(trial.check(made).failure, "");
+    }
+}
+
+}  // namespace
+}  // namespace halops::tests
