@@ -1,6 +1,24 @@
-# A parent project may set these as plain variables.
-set(all_operators depthwise conv separable post_ops fc_weights)
+# The operators are the generators of the variant list, which is read here only for their names.
+function(variant generator)
+    set_property(GLOBAL APPEND PROPERTY HALOPS_GENERATORS ${generator})
+endfunction()
+block()
+    include(${CMAKE_CURRENT_LIST_DIR}/../schedules/variants.cmake)
+endblock()
+get_property(all_operators GLOBAL PROPERTY HALOPS_GENERATORS)
+list(REMOVE_DUPLICATES all_operators)
+list(REMOVE_ITEM all_operators pack_weights)
 set(all_types f32 f16 u8 s8)
+
+# A build folder that had every operator gains the new ones. Release 1.0 did not note which there were.
+set(HALOPS_KNOWN_OPERATORS "depthwise;conv;separable;post_ops;fc_weights" CACHE STRING "")
+get_property(cached_as CACHE HALOPS_OPERATORS PROPERTY TYPE)
+if(cached_as STREQUAL "STRING" AND "$CACHE{HALOPS_OPERATORS}" STREQUAL "${HALOPS_KNOWN_OPERATORS}")
+    unset(HALOPS_OPERATORS CACHE)
+endif()
+set(HALOPS_KNOWN_OPERATORS "${all_operators}" CACHE INTERNAL "")
+
+# A parent project may set these as plain variables.
 set(HALOPS_OPERATORS "${all_operators}" CACHE STRING "The operators to compile; separable brings depthwise and conv")
 set(HALOPS_TYPES "${all_types}" CACHE STRING "The types to compile; u8 and s8 share their variants")
 set(HALOPS_GENERATOR "" CACHE FILEPATH "A halops_generator built for this machine; built here if empty")

@@ -13,7 +13,7 @@ usage: halops_generator -g GENERATOR -f FUNCTION -e object -o FOLDER target=TARG
 
 The flags are those of any Halide generator. From CMake, use halops_add_variant.
 
-GENERATOR  depthwise, conv, separable, post_ops, fc_weights or pack_weights
+GENERATOR  an operator, such as depthwise or conv (`halops operators` lists them), or pack_weights
 TARGET     the host code's Halide target, such as x86-64-linux or arm-64-android; the OpenCL features are added
 
 parameters (default first):
