@@ -6,6 +6,25 @@
 #include "runtime/operators/steps.h"
 
 namespace halops::detail {
+namespace {
+
+std::string print_quantization(const Quantization& quantization) {
+    return concat(quantization.scale, ":", quantization.zero_point);
+}
+
+std::optional<Quantization> to_quantization(std::string_view text) {
+    const auto parts = split(text, ':');
+    const auto scale = to_number<float>(parts.front());
+    const auto zero_point = to_number<int32_t>(parts.back());
+    if (parts.size() != 2 || !scale || !zero_point) return std::nullopt;
+    return Quantization{*scale, *zero_point};
+}
+
+Status check_is_quantized(const char* key, DataType type) {
+    return is_8_bit(type) ? Status() : invalid(key, ": only u8 and s8 are quantized, not ", word_for(type));
+}
+
+}  // namespace
 
 std::vector<int64_t> to_integers(std::string_view text, char separator) {
     std::vector<int64_t> numbers;
@@ -89,21 +108,26 @@ void Keys::quantization(const char* name, Quantization& quantization, DataType t
                                 : per_channel != nullptr && *per_channel ? "per_channel"
                                 : quantization.scale == 1 && quantization.zero_point == 0
                                     ? ""
-                                    : concat(quantization.scale, ":", quantization.zero_point);
+                                    : print_quantization(quantization);
     const Words words = per_channel != nullptr ? Words{"per_channel"} : Words();
     custom({name, "quantization", "", words, false}, printed, [&](std::string_view text) -> std::string {
-        if (!is_8_bit(type)) fail(invalid(name, ": only u8 and s8 are quantized, not ", word_for(type)));
+        fail(check_is_quantized(name, type));
         if (per_channel != nullptr && text == "per_channel") {
             *per_channel = true;
             return "";
         }
-        const auto parts = split(text, ':');
-        const auto scale = to_number<float>(parts.front());
-        const auto zero_point = to_number<int32_t>(parts.back());
-        if (parts.size() != 2 || !scale || !zero_point)
-            return concat("is not scale:zero_point", per_channel != nullptr ? " or per_channel" : "");
-        quantization = {*scale, *zero_point};
-        return "";
+        const auto given = to_quantization(text);
+        quantization = given.value_or(Quantization());
+        return given ? "" : concat("is not scale:zero_point", per_channel != nullptr ? " or per_channel" : "");
+    });
+}
+
+void Keys::quantization(const char* name, std::optional<Quantization>& quantization, DataType type) {
+    const std::string printed = is_8_bit(type) && quantization ? print_quantization(*quantization) : "";
+    custom({name, "quantization", "", {}, false}, printed, [&](std::string_view text) {
+        fail(check_is_quantized(name, type));
+        quantization = to_quantization(text);
+        return quantization ? "" : "is not scale:zero_point";
     });
 }
 

@@ -49,6 +49,8 @@ public:
     void padding(Padding& padding);
     // A scale and zero point, for tensors of this type. With `per_channel`, that word is legal too.
     void quantization(const char* name, Quantization& quantization, DataType type, bool* per_channel = nullptr);
+    // The same, where leaving it out means something of its own.
+    void quantization(const char* name, std::optional<Quantization>& quantization, DataType type);
     void steps(const char* name, std::vector<PostOp>& chain);
     // n, h, w and c.
     void extents(Dims& shape);

@@ -29,11 +29,13 @@ Status resolve_axis(const WindowDesc& desc, bool rows, int64_t input, Window& wi
         return {};
     }
     const int64_t slack = input + before + after - span;
-    if (slack < 0) {
+    const bool starts_inside = desc.rounding == Rounding::ceil && desc.ceil_starts_inside;
+    if (slack < (starts_inside ? 1 - stride : 0)) {
         return invalid("kernel", name, ": its span, ", span, ", is larger than the padded input, ",
                        input + before + after);
     }
     window.output.*side = (desc.rounding == Rounding::ceil ? divide_up(slack, stride) : slack / stride) + 1;
+    if (starts_inside) window.output.*side = std::min(window.output.*side, divide_up(before + input, stride));
     return {};
 }
 

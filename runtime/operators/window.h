@@ -11,6 +11,8 @@ struct WindowDesc {
     Size2d kernel, stride, dilation;
     Padding padding;
     Rounding rounding;
+    // ONNX's `ceil`: even the first window may overhang, but none may start in the trailing padding.
+    bool ceil_starts_inside = false;
 };
 
 struct Window {
