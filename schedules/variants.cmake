@@ -121,3 +121,6 @@ endforeach()
 variant(fc_weights transpose_64x64 ${sizes} ${nchw}
     TILE local=true threads=32 columns=2 pixel_threads=8 rows=8)
 variant(fc_weights general ${sizes} ${layouts})
+
+variant(pool vector TYPES f32 f16 u8 TILE channels=4 threads=128 ${aligned})
+variant(pool general TYPES f32 f16 u8 ${layouts})

@@ -125,6 +125,18 @@ void check_post_ops_edges(const Tile& tile) {
     for (const int pixels : around({tile.threads})) check(text("h=1 w=", pixels, " c=", tile.channels));
 }
 
+std::string pool_tails(const Tile& tile) {
+    return text("kind=average n=2 h=5 w=4 c=", 3 * tile.channels,
+                " kernel=3x2 stride=2x1 dilation=1x2 pad=1,0,0,1 rounding=ceil");
+}
+
+void check_pool_edges(const Tile& tile) {
+    for (const char* kind : {"max", "average"}) {
+        for (const int pixels : around({tile.threads}))
+            check(text("kind=", kind, " h=1 w=", pixels, " c=", tile.channels, " kernel=3 pad=1"));
+    }
+}
+
 // These two take more than one step, so that local memory is reused.
 std::string conv_tails(const Tile& tile) {
     const int channels = tile.depth * tile.slices / 32 * 4 + (tile.aligned_input ? 4 : 5);
@@ -149,6 +161,7 @@ Cases cases() {
         {"post_ops", {check_post_ops_edges, [](const Tile& t) { return text("n=2 h=3 w=2 c=", 3 * t.channels); }}},
         {"fc_weights",
          {check_fc_weights_edges, [](const Tile& t) { return text("c=67 h=1 w=5 out=", 2 * t.channels); }}},
+        {"pool", {check_pool_edges, pool_tails}},
     };
     const auto row = by_generator.find(variant().generator);
     if (row == by_generator.end()) throw std::runtime_error(text(variant().generator, " needs a row in this table"));

@@ -6,6 +6,7 @@
 #include "halops/convolution.h"
 #include "halops/fully_connected.h"
 #include "halops/image.h"
+#include "halops/pooling.h"
 #include "halops/post_ops_operator.h"
 #include "halops/problem.h"
 #include "halops/profile.h"

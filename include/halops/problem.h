@@ -9,14 +9,15 @@
 
 #include "halops/convolution.h"
 #include "halops/fully_connected.h"
+#include "halops/pooling.h"
 #include "halops/post_ops_operator.h"
 #include "halops/separable.h"
 
 namespace halops {
 
 /// Later releases may add alternatives, so give a visitor a catch-all.
-using Problem =
-    std::variant<DepthwiseConv2dDesc, Conv2dDesc, ConvertFullyConnectedWeightsDesc, PostOpsDesc, SeparableConv2dDesc>;
+using Problem = std::variant<DepthwiseConv2dDesc, Conv2dDesc, ConvertFullyConnectedWeightsDesc, PostOpsDesc,
+                             SeparableConv2dDesc, PoolingDesc>;
 
 /// Reads and validates a line such as `depthwise h=112 c=32 kernel=3 pad=same post=relu6`.
 HALOPS_API Result<Problem> parse_problem(std::string_view text);

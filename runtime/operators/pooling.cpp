@@ -1,0 +1,150 @@
+// Max and average pooling.
+#include <algorithm>
+#include <limits>
+
+#include "runtime/operators/table.h"
+#include "runtime/operators/tiles.h"
+#include "runtime/operators/window.h"
+
+namespace halops {
+
+namespace detail {
+HALOPS_WORDS(PoolingKind, "max", "average")
+}
+
+using namespace detail;
+
+namespace {
+
+struct Pool {
+    PoolingDesc desc;
+    Window window;
+};
+
+std::vector<DataType> pool_types() {
+    return {DataType::f32, DataType::f16, DataType::u8, DataType::s8};
+}
+
+void pool_keys(Keys& keys, PoolingDesc& desc) {
+    keys.word<PoolingKind>("kind", desc.kind, std::nullopt);
+    keys.extents(desc.input.shape);
+    window_keys(keys, desc);
+    keys.word("global", desc.is_global);
+    keys.word("count_padding", desc.count_padding, std::optional(false), false);
+    keys.format(desc.input);
+    keys.quantization("in_q", desc.input.quantization, desc.input.type);
+    keys.quantization("out_q", desc.output_quantization, desc.input.type);
+}
+
+Result<Window> global_window(const PoolingDesc& desc) {
+    HALOPS_TRY(check_enumerator("rounding", desc.rounding));
+    for (const auto& [name, size] :
+         {std::pair{"kernel", desc.kernel}, std::pair{"stride", desc.stride}, std::pair{"dilation", desc.dilation}}) {
+        if (size.h != 1 || size.w != 1)
+            return invalid(name, ": ", size.h, "x", size.w, " is given, but global pooling takes none");
+    }
+    const Padding& pad = desc.padding;
+    if (pad.is_same || (pad.top | pad.bottom | pad.left | pad.right) != 0)
+        return invalid("pad: global pooling takes none");
+    return Window{{desc.input.shape.h, desc.input.shape.w}, {}, {}, {0, 0}, {0, 0}, {}};
+}
+
+// A window of padding alone has no maximum and no average. Its taps may also step right over a small input.
+Status check_windows_meet_input(const Window& window, int64_t Size2d::*side, int64_t input) {
+    const auto start_of = [&](int64_t output) { return output * window.stride.*side - window.before.*side; };
+    const auto refuse = [&](int64_t output) {
+        return invalid("pad: the window of output ", side == &Size2d::h ? "row " : "column ", output,
+                       " holds only padding, and each must hold an element of the input");
+    };
+    const int64_t outputs = window.output.*side;
+    for (int64_t output = 0; output < outputs && start_of(output) < 0; ++output) {
+        const int64_t tap = divide_up(-start_of(output), window.dilation.*side);
+        if (tap >= window.kernel.*side || start_of(output) + tap * window.dilation.*side >= input)
+            return refuse(output);
+    }
+    return start_of(outputs - 1) < input ? Status() : refuse(outputs - 1);
+}
+
+Result<Node> pool_node(const PoolingDesc& desc) {
+    const TensorDesc& input = desc.input;
+    HALOPS_TRY(validate_tensor("input", input));
+    HALOPS_TRY(check_type(input.type, pool_types()));
+    HALOPS_TRY(check_enumerator("kind", desc.kind));
+    const WindowDesc stated{desc.kernel, desc.stride, desc.dilation, desc.padding, desc.rounding, true};
+    HALOPS_LET(window, desc.is_global ? global_window(desc) : resolve_window(stated, input.shape));
+    HALOPS_TRY(check_windows_meet_input(window, &Size2d::h, input.shape.h));
+    HALOPS_TRY(check_windows_meet_input(window, &Size2d::w, input.shape.w));
+
+    const TensorDesc output{input.type,
+                            input.layout,
+                            {input.shape.n, window.output.h, window.output.w, input.shape.c},
+                            desc.output_view,
+                            desc.output_quantization.value_or(input.quantization)};
+    HALOPS_TRY(validate_tensor("output", output));
+    if (is_8_bit(input.type)) {
+        HALOPS_TRY(check_quantization("input", input.quantization, input.type));
+        HALOPS_TRY(check_quantization("output", output.quantization, output.type));
+    }
+    const std::string size = desc.is_global ? "global" : concat(desc.kernel.h, "x", desc.kernel.w);
+    return node_with({{"input", input}}, output, Pool{desc, window}, concat("pool_", word_for(desc.kind), "_", size));
+}
+
+// Flipping a signed value's top bit makes it unsigned, with a zero point 128 higher.
+void bind_rescaling(const TensorDesc& input, const TensorDesc& output, Bindings& bindings) {
+    const bool is_quantized = is_8_bit(input.type);
+    const Quantization from = is_quantized ? input.quantization : Quantization();
+    const Quantization to = is_quantized ? output.quantization : Quantization();
+    const int flip = input.type == DataType::s8 ? 128 : 0;
+    bindings.set("fixed_flip", flip);
+    bindings.set("input_zero", from.zero_point + flip);
+    bindings.set("output_zero", to.zero_point + flip);
+    bindings.set("rescale", std::min(from.scale / to.scale, std::numeric_limits<float>::max()));
+}
+
+Status plan_pool(Planner& planner, const Variant& variant) {
+    const Node& node = planner.node();
+    const auto& [desc, window] = node.as<Pool>();
+    HALOPS_TRY(check_lanes(node, variant.tile, variant.tile.channels));
+
+    Bindings bindings = planner.bind_ports();
+    bind_window(window, bindings);
+    bindings.set("fixed_is_max", desc.kind == PoolingKind::max);
+    bindings.set("counted_top", desc.count_padding ? window.before.h : 0);
+    bindings.set("counted_bottom", desc.count_padding ? window.after.h : 0);
+    bindings.set("counted_left", desc.count_padding ? window.before.w : 0);
+    bindings.set("counted_right", desc.count_padding ? window.after.w : 0);
+    bind_rescaling(desc.input, node.output.desc, bindings);
+
+    const auto taps = static_cast<double>(window.taps());
+    Work work = moving_work("moving", node, variant.tile, taps);
+    work.steps = taps;
+    return planner.launch(variant, bindings, {}, work);
+}
+
+}  // namespace
+
+template <>
+OperatorDef detail::define_operator<PoolingDesc>() {
+    OperatorDef definition = definition_with("pool", pool_types(), pool_keys, pool_node);
+    definition.implementations = [](const Node& node, const Target& target) {
+        return one_per_variant(target, "pool", node.output.desc.type, node.output.desc.layout, plan_pool);
+    };
+    definition.prepare_for_tuning = [](Problem& problem) {
+        std::get<PoolingDesc>(problem).output_quantization.reset();
+    };
+    return definition;
+}
+
+Status Pooling::validate(const PoolingDesc& desc) {
+    return output_of(desc).status();
+}
+
+Result<TensorDesc> Pooling::output_desc(const PoolingDesc& desc) {
+    return output_of(desc);
+}
+
+Result<Pooling> Pooling::create(const Context& context, const PoolingDesc& desc, const Options& options) {
+    return create_as<Pooling>(context, context.queue(), desc, {}, options);
+}
+
+}  // namespace halops
