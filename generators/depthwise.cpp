@@ -1,44 +1,42 @@
-// The depthwise operator: its algorithm, between the padded input and the post-ops.
+// Depthwise convolution: what is computed. Indices are (channel, x, y, batch).
 #include "generators/depthwise.h"
 
-#include "generators/filter_generator.h"
-#include "generators/prelude.h"
-#include "schedules/rules.h"
-
 namespace halops::generators {
+
+Expr channel_under(Kernel& kernel, const Tensor& input, const Expr& output_channel) {
+    const Expr multiplier = Kernel::scalar("multiplier");
+    if (input.lanes() == 1) return output_channel / multiplier;
+    kernel.require(multiplier == 1, "its vectors of channels need a multiplier of 1");
+    return output_channel;
+}
+
+Expr sum_over_window(schedules::DepthwiseStages& stages, const Window& window, const Arithmetic& arithmetic,
+                     const PackedFilter& packed) {
+    auto& [c, x, y, n, tap, source, weight, sum, result, store] = stages;
+    tap = window.taps();
+    weight(c, x, y) = packed.weight(c, y * window.x.size + x);
+    return arithmetic.add_products(sum, {c, x, y, n}, arithmetic.start(packed.bias(c)),
+                                   source(c, window.x(x, tap.x), window.y(y, tap.y), n), weight(c, tap.x, tap.y));
+}
+
 namespace {
 
-class Depthwise : public FilterGenerator<Depthwise> {
-public:
-    void generate() {
-        schedules::check_rules(schedules::Family::depthwise, parameters_);
-        const Tile tile = parameters_.tile();
-        const Expr multiplier = tile.aligned_input ? Expr(1) : multiplier_;
-        add_requirement(multiplier == multiplier_);
+void depthwise(Kernel& kernel, const Parameters& parameters) {
+    const Filter filter(kernel, parameters, schedules::depthwise_lanes(parameters));
+    schedules::DepthwiseStages stages;
+    auto& [c, x, y, n, tap, source, weight, sum, result, store] = stages;
+    const Expr inside = filter.output.contains({c, x, y, n}, 1);
 
-        const Expr always = Halide::cast<bool>(true);
-        const DepthwiseReads reads = {
-            [&](auto c, auto x, auto y, auto n) { return padded(c / multiplier, x, y, n, always); },
-            [&](auto c, auto tap) { return weight(c, tap, always); }, [&](auto c) { return bias(c, always); }};
-        const Expr total = depthwise(stages_, window(), reads, tile.compensated);
+    source(c, x, y, n) = filter.padded({channel_under(kernel, filter.input, c), x, y, n});
+    const Expr total = sum_over_window(stages, Window(kernel, parameters.tile), filter.arithmetic, filter.packed);
+    result(c, x, y, n) = filter.finish(total, c, {c, x, y, n}, inside);
+    store(c, x, y, n) = filter.output.write_if(inside, {c, x, y, n}, result(c, x, y, n));
 
-        const Var c = stages_.c, x = stages_.x, y = stages_.y, n = stages_.n;
-        const Expr inside = x < output_.dim(1).extent() && y < output_.dim(2).extent();
-        stages_.result(c, x, y, n) = finish(total, c, always, {c, x, y, n}, inside);
-        output_(c, x, y, n) = stages_.result(c, x, y, n);
-    }
+    kernel.launch_over(store, filter.output.extents());
+    schedules::depthwise(kernel, stages, parameters);
+}
 
-    void schedule() {
-        schedules::depthwise(stages_, output_, buffers(), parameters_);
-        lowering::add_passes(get_pipeline(), get_target(), prelude());
-    }
-
-private:
-    Input<int> multiplier_{"multiplier"};
-    schedules::DepthwiseStages stages_;
-};
+const Generator kDepthwise("depthwise", depthwise);
 
 }  // namespace
 }  // namespace halops::generators
-
-HALIDE_REGISTER_GENERATOR(halops::generators::Depthwise, depthwise)

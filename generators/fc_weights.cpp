@@ -2,43 +2,27 @@
 // the two layouts write them in opposite orders. Indices are (output, low digit, high digit, 0).
 #include "schedules/fc_weights.h"
 
-#include "generators/access.h"
-#include "generators/prelude.h"
-#include "schedules/rules.h"
+#include "generators/tensor.h"
+#include "schedules/elementwise.h"
 
 namespace halops::generators {
 namespace {
 
-class FcWeights : public Halide::Generator<FcWeights> {
-public:
-    void configure() {
-        const Halide::Type bits = stored_type(parameters_.type);
-        input_.set_type(bits);
-        output_.set_type(bits);
-    }
+void fc_weights(Kernel& kernel, const Parameters& parameters) {
+    const int lanes = schedules::elementwise_lanes(parameters, schedules::any_type);
+    const Tensor input = Tensor::input(kernel, parameters, lanes), output = Tensor::output(kernel, parameters, lanes);
+    schedules::FcWeightsStages stages;
+    auto& [o, low, high, n, source, store] = stages;
 
-    void generate() {
-        schedules::check_rules(schedules::Family::fc_weights, parameters_);
-        auto& [o, low, high, n, source, output] = stages_;
-        const Expr inside = low < input_.dim(1).extent() && high < input_.dim(2).extent();
-        source(o, low, high, n) = read_if(inside, input_, {o, low, high, n});
-        output_(o, low, high, n) = source(o, high, low, n);
-        output = output_;
-    }
+    source(o, low, high, n) = input({o, low, high, n});
+    store(o, low, high, n) =
+        output.write_if(output.contains({o, low, high, n}), {o, low, high, n}, source(o, high, low, n));
 
-    void schedule() {
-        schedules::fc_weights(stages_, {Halide::ImageParam(input_), stages_.output.output_buffer()}, parameters_);
-        lowering::add_passes(get_pipeline(), get_target(), prelude());
-    }
+    kernel.launch_over(store, output.extents());
+    schedules::fc_weights(kernel, stages, parameters);
+}
 
-private:
-    schedules::Parameters parameters_;
-    Input<Buffer<void, 4>> input_{"input"};
-    Output<Buffer<void, 4>> output_{"output"};
-    schedules::FcWeightsStages stages_;
-};
+const Generator kFcWeights("fc_weights", fc_weights);
 
 }  // namespace
 }  // namespace halops::generators
-
-HALIDE_REGISTER_GENERATOR(halops::generators::FcWeights, fc_weights)

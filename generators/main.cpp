@@ -2,7 +2,7 @@
 #include <iostream>
 
 #include "halops/version.h"
-#include "schedules/lowering/lowering.h"
+#include "schedules/lowering/compile.h"
 
 namespace {
 
@@ -14,7 +14,7 @@ usage: halops_generator -g GENERATOR -f FUNCTION -e object -o FOLDER target=TARG
 The flags are those of any Halide generator. From CMake, use halops_add_variant.
 
 GENERATOR  an operator, such as depthwise or conv (`halops operators` lists them), or pack_weights
-TARGET     the host code's Halide target, such as x86-64-linux or arm-64-android; the OpenCL features are added
+TARGET     the host code's Halide target, such as x86-64-linux or arm-64-android
 
 parameters (default first):
   type=f32|f16|u8        u8 also serves s8; fc_weights goes by size, and also takes u16, u32 and u64
@@ -51,7 +51,7 @@ int main(int argc, char** argv) try {
             std::cout << kHelp;
             return argc == 1 ? 2 : 0;
         }
-        if (word.rfind("target=", 0) == 0) word += "-opencl-no_runtime-no_bounds_query-user_context";
+        if (word.rfind("target=", 0) == 0) word += "-no_runtime-no_bounds_query-user_context";
         arguments.push_back(word.data());
     }
     return halops::lowering::run_generator(arguments) == 0 ? 0 : 1;

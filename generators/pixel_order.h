@@ -1,29 +1,37 @@
 // How a convolution numbers its output pixels: through the whole batch, one small patch of an image after another.
+// Those past the last lie in an image past the batch's.
 #pragma once
 
 #include <array>
 
-#include "generators/access.h"
+#include "generators/tensor.h"
 
 namespace halops::generators {
 
-struct PixelOrder {
-    Expr width, height, batch;  // Of the output.
-    int columns = 1, rows = 1;  // Of a patch. The last patches of an image may overhang it.
+class PixelOrder {
+public:
+    // The last patches of an image may overhang it.
+    PixelOrder(Kernel& kernel, const Tensor& output, const Tile& tile)
+        : columns_(tile.patch_columns),
+          rows_(tile.patch_rows),
+          across_(kernel.derive("patches_across", (output.extent(1) + (columns_ - 1)) / columns_)),
+          down_(kernel.derive("patches_down", (output.extent(2) + (rows_ - 1)) / rows_)),
+          per_image_(kernel.derive("patches_per_image", across_ * down_)),
+          patches_(kernel.derive("patches", per_image_ * output.extent(3))),
+          output_(output) {}
 
-    Expr patches() const { return across() * down() * batch; }
-    Expr count() const { return patches() * (columns * rows); }
+    Expr count() const { return patches_ * (columns_ * rows_); }
 
     // A patch's first (x, y, batch).
     std::array<Expr, 3> corner(const Expr& patch) const {
-        const Expr line = patch / across();
-        const Expr image = patch / (across() * down());
-        return {(patch - line * across()) * columns, (line - image * down()) * rows, image};
+        const Expr line = patch / across_;
+        const Expr image = patch / per_image_;
+        return {(patch - line * across_) * columns_, (line - image * down_) * rows_, image};
     }
 
     // A pixel's (column, row, patch).
     std::array<Expr, 3> in_patch(const Expr& pixel) const {
-        return {pixel % columns, pixel / columns % rows, pixel / (columns * rows)};
+        return {pixel % columns_, pixel / columns_ % rows_, pixel / (columns_ * rows_)};
     }
 
     // A pixel's (x, y, batch).
@@ -33,15 +41,15 @@ struct PixelOrder {
         return {x + column, y + row, n};
     }
 
-    bool can_overhang() const { return columns * rows > 1; }
-    Expr is_in_image(const Expr& pixel) const {
+    Expr is_in_output(const Expr& pixel) const {
         const auto [x, y, n] = position(pixel);
-        return can_overhang() ? within(x, width) && within(y, height) : Halide::cast<bool>(true);
+        return columns_ * rows_ == 1 ? pixel < count() : output_.contains({0, x, y, n}, 1);
     }
 
 private:
-    Expr across() const { return (width + (columns - 1)) / columns; }
-    Expr down() const { return (height + (rows - 1)) / rows; }
+    int columns_, rows_;
+    Expr across_, down_, per_image_, patches_;
+    Tensor output_;
 };
 
 }  // namespace halops::generators

@@ -1,89 +1,69 @@
 // Pooling: what is computed. Indices are (channel, x, y, batch), and all arithmetic is in f32.
 #include "schedules/pooling.h"
 
-#include "generators/prelude.h"
-#include "generators/summation.h"
+#include "generators/arithmetic.h"
+#include "generators/requantize.h"
 #include "generators/window.h"
 
 namespace halops::generators {
 namespace {
 
-using Halide::cast;
-
-// NaN if either is. Halide would fold the test away, or fail to print it for vectors, so these are OpenCL's functions.
+// NaN if either is. Halide would fold the test away, so it is OpenCL's function.
 Expr larger(const Expr& a, const Expr& b) {
-    const Expr b_wins = call("isgreater", Halide::Int(32), {b, a}) | call("isnan", Halide::Int(32), {b});
-    return call("select", a.type(), {a, b, b_wins});
+    return select(b > a || call("isnan", Halide::Bool(), {b}), b, a);
 }
 
-// How many of an output's taps lie from `first` to `last`.
-Expr taps_between(const WindowAxis& axis, const Expr& output, const Expr& first, const Expr& last) {
+// How many of an output's taps lie in the input, or in as much of the padding as an average counts.
+Expr counted_taps(const WindowAxis& axis, const Expr& output, const Expr& extent, const char* before,
+                  const char* after) {
     const auto taps_over = [&](const Expr& length) {
         return cast<int>(cast<uint32_t>(max(length, 0) + axis.dilation - 1) / cast<uint32_t>(axis.dilation));
     };
-    return axis.size - taps_over(first - axis(output, 0)) - taps_over(axis(output, axis.size - 1) - last);
+    return axis.size - taps_over(-Kernel::scalar(before) - axis(output, 0)) -
+           taps_over(axis(output, axis.size - 1) - (extent - 1 + Kernel::scalar(after)));
 }
 
-class Pooling : public Halide::Generator<Pooling> {
-public:
-    void configure() {
-        input_.set_type(stored_type(parameters_.type));
-        output_.set_type(stored_type(parameters_.type));
-    }
+// An 8-bit value counts in steps from its zero point.
+Expr to_float(DataType type, const Expr& stored) {
+    if (type != DataType::u8) return widen(type, stored);
+    return cast<float>((cast<int>(stored) ^ sign_flip()) - Kernel::scalar("input_zero"));
+}
 
-    void generate() {
-        const Var c("c"), x("x"), y("y"), n("n");
-        const Window window = window_.any();
-        const Expr width = input_.dim(1).extent(), height = input_.dim(2).extent();
-        const RDom tap(0, window.x.size, 0, window.y.size, "tap");
-        const Expr column = window.x(x, tap.x), row = window.y(y, tap.y);
-        const Expr inside = within(column, width) && within(row, height);
-        const Expr value = to_float(read_if(inside, input_, {c, column, row, n}));
+Expr to_stored(DataType type, const Expr& value) {
+    if (type != DataType::u8) return narrow(type, value);
+    const Expr steps =
+        call("round", Halide::Int(32), {clamp(value * Kernel::scalar("rescale", Halide::Float(32)), -256.0F, 256.0F)});
+    return cast<uint8_t>(clamp(steps + Kernel::scalar("output_zero"), 0, 255) ^ sign_flip());
+}
 
-        const Expr lowest = -std::numeric_limits<float>::infinity();
-        largest_(c, x, y, n) = lowest;
-        largest_(c, x, y, n) = larger(largest_(c, x, y, n), select(inside, value, lowest));
+void pool(Kernel& kernel, const Parameters& parameters) {
+    const int lanes = schedules::elementwise_lanes(parameters, schedules::bytes);
+    const Tensor input = Tensor::input(kernel, parameters, lanes), output = Tensor::output(kernel, parameters, lanes);
+    const Window window(kernel, parameters.tile);
+    const Var c("c"), x("x"), y("y"), n("n");
+    const RDom tap = window.taps();
+    Func largest("largest"), sum("sum"), store("store");
 
-        const Expr total = accumulate(sum_, {c, x, y, n}, 0.0F, select(inside, value, 0.0F), true);
-        const Expr count = taps_between(window.x, x, -counted_left_, width - 1 + counted_right_) *
-                           taps_between(window.y, y, -counted_top_, height - 1 + counted_bottom_);
+    const Tensor::At from = {c, window.x(x, tap.x), window.y(y, tap.y), n};
+    const Expr inside = input.contains(from, 1);
+    const Expr value = to_float(parameters.type, input.read_if(inside, from));
+    const Expr lowest = -std::numeric_limits<float>::infinity();
+    largest(c, x, y, n) = lowest;
+    largest(c, x, y, n) = larger(largest(c, x, y, n), select(inside, value, lowest));
+    const Expr total = add_up(sum, {c, x, y, n}, 0.0F, select(inside, value, 0.0F), true);
+    const Expr count = counted_taps(window.x, x, input.extent(1), "counted_left", "counted_right") *
+                       counted_taps(window.y, y, input.extent(2), "counted_top", "counted_bottom");
 
-        output_(c, x, y, n) = to_stored(select(is_max_, largest_(c, x, y, n), total / cast<float>(count)));
-    }
+    // The kernel's text keeps only the reduction that is picked here.
+    const Expr pooled = select(Kernel::scalar("fixed_is_max") != 0, largest(c, x, y, n), total / cast<float>(count));
+    store(c, x, y, n) =
+        output.write_if(output.contains({c, x, y, n}, 3), {c, x, y, n}, to_stored(parameters.type, pooled));
 
-    void schedule() {
-        schedules::pooling({largest_, sum_}, output_, {Halide::ImageParam(input_), Func(output_).output_buffer()},
-                           parameters_);
-        lowering::add_passes(get_pipeline(), get_target(), prelude());
-    }
+    kernel.launch_over(store, output.extents());
+    schedules::pooling(kernel, {largest, sum}, parameters);
+}
 
-private:
-    // An 8-bit value counts in steps from its zero point. One variant serves u8 and s8: see quantization.h.
-    Expr to_float(const Expr& stored) {
-        if (parameters_.type.value() != DataType::u8) return widen(parameters_.type, stored);
-        return cast<float>((cast<int>(stored) ^ flip_) - input_zero_);
-    }
-
-    Expr to_stored(const Expr& value) {
-        if (parameters_.type.value() != DataType::u8) return narrow(parameters_.type, value);
-        const Expr steps = call("halops_round", Halide::Int(32), {clamp(value * rescale_, -256.0F, 256.0F)});
-        return cast<uint8_t>(clamp(steps + output_zero_, 0, 255) ^ flip_);
-    }
-
-    schedules::Parameters parameters_;
-    Input<Buffer<void, 4>> input_{"input"};
-    WindowInputs window_;
-    Input<bool> is_max_{"fixed_is_max"};  // Only the reduction that it picks is computed.
-    // How much padding an average counts.
-    Input<int> counted_top_{"counted_top"}, counted_bottom_{"counted_bottom"};
-    Input<int> counted_left_{"counted_left"}, counted_right_{"counted_right"};
-    Input<int> flip_{"fixed_flip"}, input_zero_{"input_zero"}, output_zero_{"output_zero"};
-    Input<float> rescale_{"rescale"};
-    Output<Buffer<void, 4>> output_{"output"};
-    Func largest_{"largest"}, sum_{"sum"};
-};
+const Generator kPool("pool", pool);
 
 }  // namespace
 }  // namespace halops::generators
-
-HALIDE_REGISTER_GENERATOR(halops::generators::Pooling, pool)

@@ -1,92 +1,100 @@
 #include "generators/post_ops.h"
 
+#include "halops/post_op.h"
+
 namespace halops::generators {
 
 using namespace Halide;
 
 namespace {
 
-// OpenCL's min and max swallow NaN, so each of these keeps it in the form that is fastest.
-Expr at_least(const Expr& v, const Expr& lo) {
-    return select(v < lo, lo, v);
-}
-
-Expr between(const Expr& v, const Expr& lo, const Expr& hi) {
-    return select(is_nan(v), v, call("fmin", Float(32), {call("fmax", Float(32), {v, lo}), hi}));
-}
-
-Expr sigmoid(const Expr& v) {
-    return 1.0F / (1.0F + exp(-v));
-}
-
-Expr builtin(const std::string& name, const Expr& v) {
-    return call(name, Float(32), {v});
-}
-
-}  // namespace
-
+// One step, on the running value `v`, the operand `t` and the step's two numbers. Undefined past the last kind.
 Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, const Expr& b) {
     using Kind = PostOp::Kind;
+    const auto builtin = [&](const char* name, const std::vector<Expr>& of) { return call(name, v.type(), of); };
+    const auto number = [&](float value) { return cast(v.type(), value); };
+    const auto sigmoid = [&](const Expr& x) { return 1.0F / (1.0F + builtin("exp", {-1.0F * x})); };
+    // OpenCL's min and max swallow NaN, so each of these keeps it in the form that is fastest.
+    const auto at_least = [](const Expr& x, const Expr& lo) { return select(x < lo, lo, x); };
+    const auto between = [&](const Expr& x, const Expr& lo, const Expr& hi) {
+        return select(x != x, x, builtin("fmin", {builtin("fmax", {x, lo}), hi}));  // NOLINT(misc-redundant-expression)
+    };
     switch (kind) {
         case Kind::identity: return v;
-        case Kind::relu: return at_least(v, 0.0F);
-        case Kind::relu6: return between(v, 0.0F, 6.0F);
+        case Kind::relu: return at_least(v, number(0));
+        case Kind::relu6: return between(v, number(0), number(6));
         case Kind::clamp: return between(v, a, b);
         case Kind::leaky_relu: return select(v > 0.0F, v, a * v);
         case Kind::linear: return a * v + b;
-        case Kind::abs: return abs(v);
+        case Kind::abs: return builtin("fabs", {v});
         case Kind::square: return v * v;
-        case Kind::sqrt: return sqrt(v);
+        case Kind::sqrt: return builtin("sqrt", {v});
         case Kind::sigmoid: return sigmoid(v);
-        case Kind::tanh: return a * tanh(b * v);
-        case Kind::softplus: return at_least(v, 0.0F) + builtin("log1p", exp(-abs(v)));
-        case Kind::elu: return select(v >= 0.0F, v, a * builtin("expm1", v));
+        case Kind::tanh: return a * builtin("tanh", {b * v});
+        case Kind::softplus:
+            return at_least(v, number(0)) + builtin("log1p", {builtin("exp", {-1.0F * builtin("fabs", {v})})});
+        case Kind::elu: return select(v >= 0.0F, v, a * builtin("expm1", {v}));
         case Kind::swish: return v * sigmoid(a * v);
-        case Kind::gelu: return v * 0.5F * builtin("erfc", v * -0.70710678F);
-        case Kind::hard_swish: return v * (between(v + 3.0F, 0.0F, 6.0F) * (1.0F / 6));
+        case Kind::gelu: return v * 0.5F * builtin("erfc", {v * -0.70710678F});
+        case Kind::hard_swish: return v * (between(v + 3.0F, number(0), number(6)) * (1.0F / 6));
         case Kind::add: return v + t;
         case Kind::mul: return v * t;
         case Kind::prelu: return select(v > 0.0F, v, v * t);
         // Unlike the others, this could drop a NaN in `v`.
-        case Kind::prelu_slope: return select(t > 0.0F && !is_nan(v), t, t * v);
+        case Kind::prelu_slope: return select(t > 0.0F && v == v, t, t * v);  // NOLINT(misc-redundant-expression)
     }
     return {};
 }
 
-// `formula` is printed once, as the function halops_post_op: inlined in every element it triples a kernel's text.
-Expr ChainInputs::apply(Expr value, const std::array<Expr, kMaxPostOps>& operands) const {
-    for (int i = 0; i < kMaxPostOps; ++i) {
-        value = call("halops_post_op", Float(32), {value, operands[i], steps_[i].kind, steps_[i].a, steps_[i].b});
+// Every formula at every place in the chain, each on the condition that the layer has it there.
+lowering::Function chain_function(const std::string& name, int lanes) {
+    const Type type = Float(32, lanes);
+    const Expr v = lowering::parameter("v", type);
+    const Expr first = lowering::parameter(name + "_first", type), second = lowering::parameter(name + "_second", type);
+    lowering::Function function{{v, first, second}, {}};
+    for (int place = 0; place < kMaxPostOps; ++place) {
+        const std::string step = name + "_" + std::to_string(place);
+        const Expr t = select(Kernel::scalar("fixed_" + name + "_first_operand") == place, first, second);
+        const auto number = [&](const char* which) { return cast(type, Kernel::scalar(step + which, Float(32))); };
+        for (int kind = 1;; ++kind) {
+            const Expr value = formula(static_cast<PostOp::Kind>(kind), v, t, number("_a"), number("_b"));
+            if (!value.defined()) break;
+            function.steps.push_back({Kernel::scalar("fixed_" + step) == kind, value});
+        }
     }
-    return value;
+    return function;
 }
 
-void PostOpInputs::set_type(DataType type) {
-    type_ = type;
-    for (OperandForms& operand : operands_) {
-        operand.aligned.set_type(stored_type(type));
-        operand.strided.set_type(stored_type(type));
-    }
+Expr apply_chain(Kernel& kernel, const std::string& name, const std::vector<Expr>& arguments) {
+    kernel.functions[name + "_ops"] = [name](int lanes) { return chain_function(name, lanes); };
+    return call(name + "_ops", Float(32), arguments);
 }
 
-Expr PostOpInputs::apply(const Expr& value, const std::vector<Expr>& at, const Expr& inside) const {
-    std::vector<Expr> t;
-    t.reserve(operands_.size());
-    for (const OperandForms& operand : operands_) {
-        t.push_back(widen(type_, select(operand.is_aligned, read_if(operand.is_aligned && inside, operand.aligned, at),
-                                        read_if(operand.is_strided && inside, operand.strided, at))));
-    }
-    std::array<Expr, kMaxPostOps> by_step;
-    for (int i = 0; i < kMaxPostOps; ++i) by_step[i] = select(first_operand_step_ == i, t[0], t[1]);
-    return chain_.apply(value, by_step);
+// An operand has the output's extents, and a stride of zero where it is broadcast. One that is not aligned as the
+// output is has its lanes read one by one.
+Expr read_operand(Kernel& kernel, const std::string& name, DataType type, const Tensor& output, const Tensor::At& at,
+                  const Expr& inside) {
+    Expr scattered = Tensor::strided(name, stored_type(type), 4).read_if(inside, at);
+    if (output.lanes() == 1) return scattered;
+    const Expr is_aligned = Kernel::scalar("fixed_" + name + "_is_aligned") != 0;
+    Kernel unchecked;  // The rules of an aligned tensor hold only for that form.
+    const Tensor aligned(unchecked, name, stored_type(type), Layout::nhwc, output.lanes());
+    kernel.derived.insert(kernel.derived.end(), unchecked.derived.begin(), unchecked.derived.end());
+    return select(is_aligned, aligned.read_if(inside, at), scattered);
 }
 
-std::vector<OutputImageParam> PostOpInputs::aligned_operands() const {
-    return {ImageParam(operands_[0].aligned), ImageParam(operands_[1].aligned)};
+}  // namespace
+
+Expr apply_activations(Kernel& kernel, const std::string& name, const Expr& value) {
+    return apply_chain(kernel, name, {value, 0.0F, 0.0F});
 }
 
-std::vector<OutputImageParam> PostOpInputs::strided_operands() const {
-    return {ImageParam(operands_[0].strided), ImageParam(operands_[1].strided)};
+Expr apply_post_ops(Kernel& kernel, const Parameters& parameters, const Tensor& output, const Expr& value,
+                    const Tensor::At& at, const Expr& inside) {
+    const auto operand = [&](const char* name) {
+        return widen(parameters.type, read_operand(kernel, name, parameters.type, output, at, inside));
+    };
+    return apply_chain(kernel, "post", {value, operand("first_operand"), operand("second_operand")});
 }
 
 }  // namespace halops::generators

@@ -1,70 +1,42 @@
-// The separable operator: a 1x1 convolution whose input is a depthwise convolution's activated result.
+// Separable convolution: what is computed. It is a 1x1 convolution whose input is a depthwise convolution's activated
+// result. To the depthwise stage, each patch of output pixels is a small image of its own.
 #include "schedules/separable.h"
 
 #include "generators/convolution.h"
 #include "generators/depthwise.h"
-#include "generators/prelude.h"
-#include "schedules/rules.h"
+#include "generators/post_ops.h"
 
 namespace halops::generators {
 namespace {
 
-class Separable : public ConvolutionGenerator<Separable> {
-public:
-    void configure() {
-        ConvolutionGenerator::configure();
-        depthwise_weights_.set_type(stored_type(type()));
-        depthwise_bias_.set_type(stored_type(type()));
-    }
+void separable(Kernel& kernel, const Parameters& parameters) {
+    schedules::check_separable(parameters);
+    const Filter filter(kernel, parameters, 4, contract::block_columns(parameters.tile));
+    PackedFilter window_weights(kernel, parameters, "depthwise_", 0, 4);
+    window_weights.guard_columns();
+    const Window window(kernel, parameters.tile);
+    const Terms terms(kernel, parameters.tile, filter.input, 1, 1, always());
+    const PixelOrder pixels(kernel, filter.output, parameters.tile);
+    schedules::DepthwiseStages first;
+    schedules::ConvolutionStages second;
 
-    void generate() {
-        schedules::check_rules(schedules::Family::separable, parameters_);
-        const Tile tile = parameters_.tile();
-        const Window taps = window();
-        const PixelOrder pixels = pixel_order();
-        const Expr multiplier = tile.aligned_input ? Expr(1) : multiplier_;
-        add_requirement(multiplier == multiplier_);
+    const Var c = first.c, x = first.x, y = first.y, patch = first.n;
+    const auto [left, top, n] = pixels.corner(patch);
+    first.source(c, x, y, patch) = filter.padded(
+        {channel_under(kernel, filter.input, c), left * window.x.stride + x, top * window.y.stride + y, n},
+        terms.has(c));
+    first.result(c, x, y, patch) =
+        apply_activations(kernel, "mid", sum_over_window(first, window, filter.arithmetic, window_weights));
 
-        // To the depthwise stage, each patch of output pixels is a small image of its own.
-        const auto has_quad = [&](const Expr& c) { return c / 4 < (in_per_group_ + 3) / 4; };
-        const auto input = [&](auto c, auto x, auto y, auto patch) {
-            const auto [left, top, n] = pixels.corner(patch);
-            return padded(c / multiplier, left * taps.x.stride + x, top * taps.y.stride + y, n,
-                          (tile.aligned_input ? has_quad(c) : c < in_per_group_) && patch < pixels.patches());
-        };
-        const DepthwiseReads reads = {
-            input,
-            [&](auto c, auto tap) {
-                return widen(type(), read_if(has_quad(c), depthwise_weights_, {c, tap}));
-            },
-            [&](auto c) { return widen(type(), read_if(has_quad(c), depthwise_bias_, {c})); }};
-        const Expr total = depthwise(first_, taps, reads, tile.compensated);
-        first_.result(first_.c, first_.x, first_.y, first_.n) = mid_ops_.apply(total);
+    const auto [column, row, its_patch] = pixels.in_patch(second.pixel);
+    second.patch(second.k, second.pixel, second.group) =
+        select(terms.has(second.k), first.result(second.k, column, row, its_patch), 0.0F);
+    multiply_patches(kernel, second, filter, terms, pixels, 1);
 
-        convolve({1, 1, Halide::cast<bool>(true), std::nullopt},
-                 [&](auto channel, auto, auto, auto pixel, auto wanted) {
-                     const auto [column, row, patch] = pixels.in_patch(pixel);
-                     return select(wanted, first_.result(channel, column, row, patch), 0.0F);
-                 });
-    }
+    schedules::separable(kernel, first, second, parameters);
+}
 
-    void schedule() {
-        schedules::Buffers all = buffers();
-        all.packed.insert(all.packed.end(),
-                          {Halide::ImageParam(depthwise_weights_), Halide::ImageParam(depthwise_bias_)});
-        schedules::separable(first_, stages_, all, parameters_);
-        lowering::add_passes(get_pipeline(), get_target(), prelude(), {false, schedules::steps_per_block(parameters_)});
-    }
-
-private:
-    Input<Buffer<void, 2>> depthwise_weights_{"depthwise_weights"};  // The other weights are the 1x1 stage's.
-    Input<Buffer<void, 1>> depthwise_bias_{"depthwise_bias"};
-    Input<int> multiplier_{"multiplier"};
-    ChainInputs mid_ops_{"mid"};
-    schedules::DepthwiseStages first_;
-};
+const Generator kSeparable("separable", separable);
 
 }  // namespace
 }  // namespace halops::generators
-
-HALIDE_REGISTER_GENERATOR(halops::generators::Separable, separable)

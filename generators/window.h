@@ -1,7 +1,7 @@
 // The sliding window: which input element a tap of an output element reads.
 #pragma once
 
-#include "generators/access.h"
+#include "generators/generator.h"
 
 namespace halops::generators {
 
@@ -11,36 +11,23 @@ struct WindowAxis {
     Expr operator()(const Expr& output, const Expr& tap) const { return output * stride - padding + tap * dilation; }
 };
 
+// The caller's window, or the one that the variant is built for, which lets neighbouring outputs share their reads.
 struct Window {
+    Window(Kernel& kernel, const Tile& tile) : x(axis(kernel, tile, "x")), y(axis(kernel, tile, "y")) {}
+
+    RDom taps() const { return {0, x.size, 0, y.size, "tap"}; }
+
     WindowAxis x, y;
-};
-
-class WindowInputs {
-public:
-    Window any() const { return {x_.any(), y_.any()}; }
-
-    // A window known at build time lets neighbouring outputs share their reads.
-    Window fixed(int size, int stride) const { return {{size, stride, 1, x_.padding}, {size, stride, 1, y_.padding}}; }
-
-    Expr is_fixed(int size, int stride) const { return x_.is_fixed(size, stride) && y_.is_fixed(size, stride); }
 
 private:
-    struct Axis {
-        explicit Axis(const std::string& name)
-            : size("kernel_" + name),
-              stride("stride_" + name),
-              dilation("dilation_" + name),
-              padding("padding_" + name) {}
-
-        WindowAxis any() const { return {size, stride, dilation, padding}; }
-        Expr is_fixed(int to_size, int to_stride) const {
-            return size == to_size && stride == to_stride && dilation == 1;
-        }
-
-        Halide::GeneratorInput<int> size, stride, dilation, padding;
-    };
-
-    Axis x_{"x"}, y_{"y"};
+    static WindowAxis axis(Kernel& kernel, const Tile& tile, const std::string& name) {
+        WindowAxis any{Kernel::scalar("kernel_" + name), Kernel::scalar("stride_" + name),
+                       Kernel::scalar("dilation_" + name), Kernel::scalar("padding_" + name)};
+        if (tile.kernel == 0) return any;
+        kernel.require(any.size == tile.kernel && any.stride == tile.stride && any.dilation == 1,
+                       "it has another window");
+        return {tile.kernel, tile.stride, 1, any.padding};
+    }
 };
 
 }  // namespace halops::generators

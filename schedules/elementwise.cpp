@@ -1,39 +1,50 @@
-// Operators with no reduction: how they run.
+// One work item reads, changes and writes one vector of channels. There is nothing to share, so all that matters is
+// that neighbouring items touch neighbouring addresses.
 #include "schedules/elementwise.h"
 
 namespace halops::schedules {
 
 using namespace Halide;
 
-void number_work_items(Func output, const Var& thread, const Parameters& parameters) {
-    const Var c = output.args()[0], x = output.args()[1], y = output.args()[2], n = output.args()[3];
-    const Var item("item"), block("block");
-    if (parameters.layout.value() == Layout::nhwc) {
-        output.fuse(c, x, item).fuse(item, y, item);
-    } else {
-        output.reorder(x, y, c).fuse(x, y, item).fuse(item, c, item);
-    }
-    output.fuse(item, n, item).gpu_tile(item, block, thread, parameters.tile().threads, TailStrategy::GuardWithIf);
-    output.never_partition_all();
+LoopLevel number_work_items(Func store, const std::vector<Var>& loops, int threads) {
+    const Var number("number"), group("group"), item("item");
+    store.reorder(std::vector<VarOrRVar>(loops.begin(), loops.end())).fuse(loops[0], loops[1], number);
+    for (size_t i = 2; i < loops.size(); ++i) store.fuse(number, loops[i], number);
+    store.gpu_tile(number, group, item, threads, kOverhang);
+    return {store, item};
 }
 
-// One work item takes a vector of channels, or one element.
-void elementwise(Func output, const Buffers& buffers, const Parameters& parameters) {
-    const int lanes = parameters.tile().channels;
-    const Var c = output.args()[0], lane("lane");
-    constrain(buffers, parameters, lanes);
-    spread_lanes(output.split(c, c, lane, lanes, TailStrategy::RoundUp), lane, lanes > 1);
-    number_work_items(output, Var("thread"), parameters);
+LoopLevel number_work_items(const Func& store, const Parameters& parameters) {
+    const std::vector<Var> at = store.args();
+    return number_work_items(store, parameters.is_nhwc() ? at : std::vector{at[1], at[2], at[0], at[3]},
+                             parameters.tile.threads);
 }
 
-// One work item moves one weight. Packing runs once per layer, so it is kept small rather than fast.
-void packing(Func output, const ImageParam& input, const Parameters& parameters) {
-    const Var item("item"), block("block"), thread("thread");
-    constrain_origin(input);
-    constrain_origin(output.output_buffer());
-    output.fuse(output.args()[0], output.args()[1], item)
-        .gpu_tile(item, block, thread, parameters.tile().threads, TailStrategy::GuardWithIf)
-        .never_partition_all();
+void one_item_each(const Func& store, int threads) {
+    number_work_items(store, store.args(), threads);
+}
+
+void take_channels(lowering::Kernel& kernel, const Var& lane, int lanes) {
+    const Var c = kernel.output.args()[0];
+    kernel.require(kernel.extents[0] % lanes == 0, "the channels do not fill its vectors");
+    kernel.output.split(c, c, lane, lanes, kOverhang).vectorize(lane);
+}
+
+int elementwise_lanes(const Parameters& parameters, int abilities) {
+    const Tile& tile = parameters.tile;
+    check_abilities(parameters, abilities);
+    check_rule(parameters.type != DataType::u64 || tile.channels <= 4, "channels: at most 4 of u64");
+    check_rule(
+        tile.channels <= (parameters.type == DataType::u8 ? 16 : 8) && (tile.channels & (tile.channels - 1)) == 0,
+        "channels: it must be 1, 2, 4 or 8");
+    check_rule(tile.channels == 1 || (tile.aligned_input && tile.aligned_output),
+               "channels: more than 1 needs aligned_input and aligned_output");
+    return tile.channels;
+}
+
+void elementwise(lowering::Kernel& kernel, const Parameters& parameters) {
+    take_channels(kernel, Var("lane"), parameters.tile.channels);
+    number_work_items(kernel.output, parameters);
 }
 
 }  // namespace halops::schedules

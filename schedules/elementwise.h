@@ -1,15 +1,26 @@
+// The schedule of operators with no reduction, and the numbering of work items that others share.
 #pragma once
 
+#include "schedules/lowering/kernel.h"
 #include "schedules/parameters.h"
 
 namespace halops::schedules {
 
-// Gives each step of the loops over `output`'s (channel, x, y, batch) a work item, `thread` within its group, so that
-// neighbouring items take neighbouring addresses.
-void number_work_items(Halide::Func output, const Halide::Var& thread, const Parameters& parameters);
+// Tensors guard their own edges, so a loop may run past them.
+constexpr Halide::TailStrategy kOverhang = Halide::TailStrategy::RoundUp;
 
-void elementwise(Halide::Func output, const Buffers& buffers, const Parameters& parameters);
+// Gives each step of these loops, fastest first, a work item. Returns the loop in which one item runs.
+Halide::LoopLevel number_work_items(Halide::Func store, const std::vector<Halide::Var>& loops, int threads);
+// The same for (channel, x, y, batch), so that neighbouring items take neighbouring addresses in the layout.
+Halide::LoopLevel number_work_items(const Halide::Func& store, const Parameters& parameters);
+// One work item writes one element, in the order of the Func's own axes.
+void one_item_each(const Halide::Func& store, int threads);
 
-void packing(Halide::Func output, const Halide::ImageParam& input, const Parameters& parameters);
+// Splits the first axis into vectors of channels, which must fill it.
+void take_channels(lowering::Kernel& kernel, const Halide::Var& lane, int lanes);
+
+// Checks the parameters, and returns how many channels a work item takes.
+int elementwise_lanes(const Parameters& parameters, int abilities);
+void elementwise(lowering::Kernel& kernel, const Parameters& parameters);
 
 }  // namespace halops::schedules

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "schedules/parameters.h"
+#include "schedules/elementwise.h"
 
 namespace halops::schedules {
 
 struct FcWeightsStages {
     Halide::Var o{"o"}, low{"low"}, high{"high"}, n{"n"};
     Halide::Func source{"source"};  // The input, with zeros past its ends.
-    Halide::Func output;
+    Halide::Func store{"store"};
 };
 
-void fc_weights(FcWeightsStages& stages, const Buffers& buffers, const Parameters& parameters);
+void fc_weights(lowering::Kernel& kernel, FcWeightsStages& stages, const Parameters& parameters);
 
 }  // namespace halops::schedules

@@ -2,49 +2,22 @@
 
 namespace halops::schedules {
 
-using namespace Halide;
-
-namespace {
-
-void constrain_aligned(OutputImageParam buffer, int lanes) {
-    constrain_origin(buffer);
-    buffer.dim(0).set_stride(1).set_extent(buffer.dim(0).extent() / lanes * lanes);
-    for (int axis = 1; axis < buffer.dimensions(); ++axis) {
-        buffer.dim(axis).set_stride(buffer.dim(axis).stride() / lanes * lanes);
-    }
-}
-
-void constrain_tensor(OutputImageParam tensor, Layout layout, int lanes) {
-    if (layout == Layout::nhwc) return constrain_aligned(tensor, lanes);
-    constrain_origin(tensor);
-    tensor.dim(1).set_stride(1);
-}
-
-}  // namespace
-
-void constrain_origin(OutputImageParam buffer) {
-    buffer.dim(0).set_stride(Expr());
-    for (int axis = 0; axis < buffer.dimensions(); ++axis) buffer.dim(axis).set_min(0);
-}
-
-void constrain(const Buffers& buffers, const Parameters& parameters, int lanes) {
-    const Tile tile = parameters.tile();
-    const int output_lanes = tile.aligned_output ? lanes : 1;
-    constrain_tensor(buffers.input, parameters.layout, tile.aligned_input ? lanes : 1);
-    constrain_tensor(buffers.output, parameters.layout, output_lanes);
-    if (parameters.storage.value() == WeightStorage::texture)
-        OutputImageParam(buffers.packed.at(0)).store_in(MemoryType::GPUTexture);
-    for (const OutputImageParam& packed : buffers.packed) constrain_aligned(packed, lanes);
-    for (const OutputImageParam& operand : buffers.aligned_operands) constrain_aligned(operand, output_lanes);
-    for (const OutputImageParam& operand : buffers.strided_operands) constrain_origin(operand);
-}
-
-void spread_lanes(Stage stage, const VarOrRVar& lane, bool as_vector) {
-    if (as_vector) {
-        stage.vectorize(lane);
-    } else {
-        stage.unroll(lane);
-    }
+void check_abilities(const Parameters& parameters, int abilities) {
+    const Tile& tile = parameters.tile;
+    const auto can = [&](Ability ability) { return (abilities & ability) != 0; };
+    check_rule(parameters.is_float() || can(any_type) || (can(bytes) && parameters.type == DataType::u8),
+               "type: this generator does not take it");
+    check_rule(parameters.is_float() || !tile.compensated, "compensated: only for f32 and f16");
+    check_rule(parameters.is_nhwc() || !(tile.aligned_input || tile.aligned_output),
+               "aligned_input, aligned_output: only for layout=nhwc");
+    check_rule(!parameters.has_texture() ||
+                   (can(textures) && parameters.is_float() && parameters.is_nhwc() && tile.channels % 4 == 0),
+               "storage: a texture is for depthwise and conv, in f32 or f16 and NHWC, with channels in fours");
+    check_rule((tile.kernel == 0) == (tile.stride == 0), "kernel, stride: give both or neither");
+    check_rule(tile.kernel == 0 || can(fixed_window), "kernel: this generator takes no fixed window");
+    check_rule(tile.patch_columns * tile.patch_rows == 1 || can(patches),
+               "patch_columns, patch_rows: only for separable");
+    check_rule(tile.slices == 1 || can(slices), "slices: this generator does not split its sums");
 }
 
 }  // namespace halops::schedules

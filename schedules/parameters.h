@@ -1,68 +1,32 @@
-// The generator parameters that make a variant, and the buffer layouts that they imply.
+// The parameters that make a variant.
 #pragma once
 
-#include <vector>
+#include <stdexcept>
 
-#include "Halide.h"
 #include "halops/variant.h"
 
 namespace halops::schedules {
 
-class Parameters {
-public:
-    Halide::GeneratorParam<DataType> type{"type",
-                                          DataType::f32,
-                                          {{"f32", DataType::f32},
-                                           {"f16", DataType::f16},
-                                           {"u8", DataType::u8},
-                                           {"u16", DataType::u16},
-                                           {"u32", DataType::u32},
-                                           {"u64", DataType::u64}}};
-    Halide::GeneratorParam<Layout> layout{"layout", Layout::nhwc, {{"nhwc", Layout::nhwc}, {"nchw", Layout::nchw}}};
-    Halide::GeneratorParam<WeightStorage> storage{
-        "storage", WeightStorage::buffer, {{"buffer", WeightStorage::buffer}, {"texture", WeightStorage::texture}}};
+struct Parameters {
+    DataType type;
+    Layout layout;
+    WeightStorage storage;
+    Tile tile;
 
-    Tile tile() const {
-        return {kernel_,         stride_,      channels_,      columns_,   rows_,       threads_,
-                pixel_threads_,  slices_,      depth_,         local_,     row_by_row_, aligned_input_,
-                aligned_output_, compensated_, patch_columns_, patch_rows_};
-    }
-
-private:
-    static constexpr Tile kDefault{};
-
-    Halide::GeneratorParam<int> kernel_{"kernel", kDefault.kernel, 0, 15};
-    Halide::GeneratorParam<int> stride_{"stride", kDefault.stride, 0, 4};
-    Halide::GeneratorParam<int> channels_{"channels", kDefault.channels, 1, 32};
-    Halide::GeneratorParam<int> columns_{"columns", kDefault.columns, 1, 16};
-    Halide::GeneratorParam<int> rows_{"rows", kDefault.rows, 1, 16};
-    Halide::GeneratorParam<int> threads_{"threads", kDefault.threads, 1, 1024};
-    Halide::GeneratorParam<int> pixel_threads_{"pixel_threads", kDefault.pixel_threads, 1, 1024};
-    Halide::GeneratorParam<int> slices_{"slices", kDefault.slices, 1, 64};
-    Halide::GeneratorParam<int> depth_{"depth", kDefault.depth, 4, 64};
-    Halide::GeneratorParam<bool> local_{"local", kDefault.local};
-    Halide::GeneratorParam<bool> row_by_row_{"row_by_row", kDefault.row_by_row};
-    Halide::GeneratorParam<bool> aligned_input_{"aligned_input", kDefault.aligned_input};
-    Halide::GeneratorParam<bool> aligned_output_{"aligned_output", kDefault.aligned_output};
-    Halide::GeneratorParam<bool> compensated_{"compensated", kDefault.compensated};
-    Halide::GeneratorParam<int> patch_columns_{"patch_columns", kDefault.patch_columns, 1, 16};
-    Halide::GeneratorParam<int> patch_rows_{"patch_rows", kDefault.patch_rows, 1, 16};
+    bool is_float() const { return type == DataType::f32 || type == DataType::f16; }
+    bool is_nhwc() const { return layout == Layout::nhwc; }
+    bool has_texture() const { return storage == WeightStorage::texture; }
 };
 
-// `packed` is the weights, then the channels' constants.
-struct Buffers {
-    Halide::OutputImageParam input, output;
-    std::vector<Halide::OutputImageParam> packed = {}, aligned_operands = {}, strided_operands = {};
-};
+// A variant that broke one of its schedule's rules might still compile, and be wrong.
+inline void check_rule(bool holds, const char* rule) {
+    if (!holds) throw std::invalid_argument(rule);
+}
 
-// Tells Halide what the buffers' strides are known to be, when a work item takes `lanes` channels at once. The
-// pipeline checks each of these facts when it is called.
-void constrain(const Buffers& buffers, const Parameters& parameters, int lanes);
+// What a schedule can do, beyond a tile of channels.
+enum Ability { any_type = 1, bytes = 2, textures = 4, fixed_window = 8, patches = 16, slices = 32 };
 
-// A buffer that starts at zero and has any strides.
-void constrain_origin(Halide::OutputImageParam buffer);
-
-// Runs the loop over `lane` as one vector operation if memory is aligned for it, else one element after another.
-void spread_lanes(Halide::Stage stage, const Halide::VarOrRVar& lane, bool as_vector);
+// Throws, with the rule that is broken, if the parameters ask for more than these abilities.
+void check_abilities(const Parameters& parameters, int abilities);
 
 }  // namespace halops::schedules

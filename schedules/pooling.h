@@ -1,11 +1,10 @@
 #pragma once
 
-#include "schedules/parameters.h"
+#include "schedules/elementwise.h"
 
 namespace halops::schedules {
 
 // `reductions` each run over the window, and have the output's indices.
-void pooling(const std::vector<Halide::Func>& reductions, Halide::Func output, const Buffers& buffers,
-             const Parameters& parameters);
+void pooling(lowering::Kernel& kernel, const std::vector<Halide::Func>& reductions, const Parameters& parameters);
 
 }  // namespace halops::schedules

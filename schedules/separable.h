@@ -1,10 +1,14 @@
 #pragma once
 
-#include "schedules/convolution.h"
+#include "schedules/convolution/convolution.h"
 #include "schedules/depthwise.h"
 
 namespace halops::schedules {
 
-void separable(DepthwiseStages& first, ConvolutionStages& second, const Buffers& buffers, const Parameters& parameters);
+// Throws, with the rule that the parameters break.
+void check_separable(const Parameters& parameters);
+
+void separable(lowering::Kernel& kernel, DepthwiseStages& first, ConvolutionStages& second,
+               const Parameters& parameters);
 
 }  // namespace halops::schedules

@@ -70,8 +70,8 @@ conv(local_32x16_split8      4  4   8  4   8  8  local=true ${floats} ${nchw})
 conv(register_4x8            4  8   8  8   1  4  ${aligned} ${floats} ${storages})
 conv(register_4x4_any        4  4   8  8   1  4  ${floats} ${texture})
 conv(register_4x4_any        4  4   8  8   1  4  ${floats} ${layouts})
-conv(general                 1  4   8  8   1  4  compensated=true ${floats} ${texture})
-conv(general                 1  4   8  8   1  4  compensated=true ${floats} ${layouts})
+conv(general                 1  4  16  1   1  4  compensated=true ${floats} ${texture})
+conv(general                 1  4  16  1   1  4  compensated=true ${floats} ${layouts})
 
 # 8-bit.
 depthwise(3x3_2x7x4        3 1   2 7 4  ${aligned} ${bytes})
@@ -87,7 +87,7 @@ conv(local_128x16            4  4  32  4   1 16  local=true ${aligned} ${bytes})
 conv(local_16x32_split8      4  4   4  8   8 16  local=true ${aligned} ${bytes})
 conv(register_4x8            4  8   8  8   1  4  ${aligned} ${bytes})
 conv(register_4x4_any        4  4   8  8   1  4  ${bytes})
-conv(general                 1  4   8  8   1  4  ${bytes} ${layouts})
+conv(general                 1  4  16  1   1  4  ${bytes} ${layouts})
 
 # Separable: <window>_<pixels>x<channels>, as for direct convolution.
 function(separable schedule kernel stride patch_columns patch_rows columns channels pixel_threads threads slices depth)

@@ -4,9 +4,9 @@
 #include "halops/status.h"
 
 #define HALOPS_VERSION_MAJOR 1
-#define HALOPS_VERSION_MINOR 0
+#define HALOPS_VERSION_MINOR 1
 #define HALOPS_VERSION_PATCH 0
-#define HALOPS_VERSION "1.0.0"
+#define HALOPS_VERSION "1.1.0"
 
 namespace halops {
 

@@ -1,4 +1,4 @@
-// The arguments of a compiled pipeline, by the names that its generator gives them.
+// The arguments of a kernel, by the names that its generator gives them.
 #pragma once
 
 #include <map>
@@ -24,8 +24,8 @@ enum class Sharing {
 };
 
 struct BoundArray {
-    std::optional<Place> place;  // Empty for an array that the kernel will not touch.
-    std::vector<Axis> axes;
+    Place place;
+    std::vector<Axis> axes = {};
     Sharing sharing = Sharing::apart;
 };
 
@@ -37,6 +37,9 @@ struct Bindings {
     void set(std::string name, Number value) {
         scalars[std::move(name)] = static_cast<double>(value);
     }
+
+    // One of the scalars, or an extent or a stride of one of the arrays. Those of an absent array are zero.
+    Result<double> find(std::string_view name) const;
 };
 
 }  // namespace halops::detail

@@ -1,101 +1,166 @@
 #include "runtime/aot/kernel_text.h"
 
 #include <algorithm>
-#include <string_view>
+#include <cmath>
+#include <cstring>
 
+#include "contract/kernel_table.h"
 #include "runtime/base/compression.h"
 #include "runtime/base/errors.h"
 
 namespace halops::detail {
 namespace {
 
-// Halide puts each parameter on a line of its own, with the name last, and ends with the local memory.
-std::vector<std::string> split_parameters(std::string_view list) {
-    std::vector<std::string> parameters;
-    for (size_t end = 0; (end = list.find(",\n")) != std::string_view::npos; list.remove_prefix(end + 2)) {
-        parameters.emplace_back(list.substr(0, end));
+using contract::Piece;
+using contract::Symbol;
+
+template <class To, class From>
+To with_bits_of(From value) {
+    To result;
+    std::memcpy(&result, &value, sizeof result);
+    return result;
+}
+
+std::string literal(const Symbol& scalar, uint32_t bits) {
+    if (scalar.type == "uint") return concat(bits, "u");
+    const auto real = with_bits_of<float>(bits);
+    if (scalar.type == "int" && bits != 1U << 31) return concat(with_bits_of<int32_t>(bits));
+    if (scalar.type == "int" || !(std::isnormal(real) || real == 0)) return concat("as_", scalar.type, "(", bits, "u)");
+    const std::string digits = concat(real);
+    return digits + (digits.find_first_of(".e") == std::string::npos ? ".0f" : "f");
+}
+
+class KernelWriter {
+public:
+    KernelWriter(contract::KernelTable table, const Recording& recording, const Bindings& bindings,
+                 const KernelOptions& options)
+        : table_(std::move(table)),
+          recording_(recording),
+          bindings_(bindings),
+          options_(options),
+          is_used_(table_.symbols.size()) {}
+
+    Result<KernelText> write() {
+        HALOPS_TRY(drop_unmet(table_.functions));
+        HALOPS_TRY(drop_unmet(table_.body));
+        // A use may come before its definition's last piece, as in a loop, so this goes on until nothing is added.
+        while (mark_uses(table_.body) + mark_uses(table_.functions) > 0) {
+        }
+        std::map<std::string_view, const Symbol*> scalars;
+        for (size_t i = 0; i < table_.symbols.size(); ++i) {
+            const Symbol& symbol = table_.symbols[i];
+            if (!is_used_[i] || symbol.kind == Symbol::own) continue;
+            if (symbol.kind == Symbol::bound || symbol.kind == Symbol::derived) {
+                scalars[symbol.name] = &symbol;
+            } else {
+                HALOPS_TRY(add_array(symbol));
+            }
+        }
+        for (const auto& [name, scalar] : scalars) HALOPS_TRY(add_scalar(*scalar));
+
+        text_.offset_lanes = offsets_ <= 4 ? 4 : 8;
+        parameters_.push_back(concat("const int", text_.offset_lanes, " offsets"));
+        for (size_t i = 0; i < text_.scalars.size(); ++i) parameters_.push_back(concat("const uint16 scalars_", i));
+        text_.source =
+            concat(joined(table_.functions), "__attribute__((reqd_work_group_size(", join(recording_.group_size, ", "),
+                   ")))\n__kernel void ", options_.name, "(\n    ", join(parameters_, ",\n    "), ") {\n",
+                   offset_lines_, scalar_lines_, joined(table_.body), "}\n");
+        return std::move(text_);
     }
-    parameters.emplace_back(list);
-    return parameters;
-}
 
-std::string name_of(const std::string& parameter) {
-    return parameter.substr(parameter.rfind(' ') + 1);
-}
+private:
+    Result<uint32_t> bits_of(const Symbol& scalar) const {
+        if (scalar.kind == Symbol::derived) return static_cast<uint32_t>(recording_.derived[scalar.number]);
+        HALOPS_LET(value, bindings_.find(scalar.name));
+        if (scalar.type == "float") return with_bits_of<uint32_t>(static_cast<float>(value));
+        return static_cast<uint32_t>(static_cast<int64_t>(value));
+    }
 
-std::string without_restrict(std::string parameter) {
-    const std::string_view word = "restrict ";
-    const size_t at = parameter.find(word);
-    return at == std::string::npos ? parameter : parameter.erase(at, word.size());
-}
+    Status drop_unmet(std::vector<Piece>& pieces) const {
+        std::vector<Piece> met;
+        for (Piece& piece : pieces) {
+            bool holds = true;
+            for (const contract::Condition& condition : piece.conditions) {
+                HALOPS_LET(bits, bits_of(table_.symbols[condition.symbol]));
+                holds = (bits == static_cast<uint32_t>(condition.value)) == (condition.is_equal != 0);
+                if (!holds) break;
+            }
+            if (holds) met.push_back(std::move(piece));
+        }
+        pieces = std::move(met);
+        return {};
+    }
 
-// The 32-bit type whose bits carry a scalar parameter.
-std::string carrier_of(const std::string& parameter) {
-    if (parameter.find(" float ") != std::string::npos) return "float";
-    return parameter.find(" uint ") != std::string::npos ? "uint" : "int";
-}
+    bool is_kept(const Piece& piece) const {
+        return std::all_of(piece.defines.begin(), piece.defines.end(),
+                           [&](int32_t symbol) { return is_used_[symbol]; });
+    }
 
-// `bits` is an expression of type uint. Casting it to int would be up to the driver above INT_MAX.
-std::string define_scalar(const std::string& parameter, const std::string& bits) {
-    return concat(parameter, " = as_", carrier_of(parameter), "(", bits, ");\n");
-}
+    // Returns how many symbols turned out to be used.
+    int mark_uses(const std::vector<Piece>& pieces) {
+        int added = 0;
+        for (auto piece = pieces.rbegin(); piece != pieces.rend(); ++piece) {
+            if (!is_kept(*piece)) continue;
+            for (const int32_t symbol : piece->uses) {
+                added += is_used_[symbol] ? 0 : 1;
+                is_used_[symbol] = true;
+            }
+        }
+        return added;
+    }
+
+    std::string joined(const std::vector<Piece>& pieces) const {
+        std::string text;
+        for (const Piece& piece : pieces) {
+            if (is_kept(piece)) text += piece.text;
+        }
+        return text;
+    }
+
+    Status add_array(const Symbol& symbol) {
+        const auto bound = bindings_.arrays.find(symbol.name);
+        if (bound == bindings_.arrays.end())
+            return unsupported("its array ", symbol.name, " is unknown to this library");
+        const Sharing sharing = bound->second.sharing;
+        const bool is_alone = symbol.kind == Symbol::array && sharing != Sharing::aliased && !options_.reads_ahead;
+        parameters_.push_back(concat(symbol.type, is_alone ? " restrict " : " ", symbol.name));
+        const bool moves = symbol.kind == Symbol::array && sharing != Sharing::constant;
+        text_.arrays.push_back({bound->second.place, moves ? symbol.number : 0});
+        if (moves) offset_lines_ += concat("    ", symbol.name, " += offsets.s", offsets_++, ";\n");
+        return {};
+    }
+
+    Status add_scalar(const Symbol& symbol) {
+        HALOPS_LET(bits, bits_of(symbol));
+        std::string value = literal(symbol, bits);
+        if (!options_.specialize && symbol.name.rfind(contract::kFixedPrefix, 0) != 0) {
+            text_.scalars.resize(scalars_ / 16 + 1);
+            text_.scalars.back().s[scalars_ % 16] = bits;
+            value = concat("as_", symbol.type, "(scalars_", scalars_ / 16, ".s", in_hexadecimal(scalars_ % 16), ")");
+            ++scalars_;
+        }
+        scalar_lines_ += concat("    const ", symbol.type, " ", symbol.name, " = ", value, ";\n");
+        return {};
+    }
+
+    contract::KernelTable table_;
+    const Recording& recording_;
+    const Bindings& bindings_;
+    const KernelOptions& options_;
+    std::vector<bool> is_used_;
+    KernelText text_;
+    std::vector<std::string> parameters_;
+    std::string offset_lines_, scalar_lines_;
+    size_t offsets_ = 0;
+    size_t scalars_ = 0;
+};
 
 }  // namespace
 
-Result<KernelText> write_kernel(const Recording& recording, const KernelOptions& options) {
-    const auto expanded = expand(recording.compressed_source, recording.source_bytes);
-    if (!expanded) return unsupported("kernel ", recording.kernel, ": its text is damaged");
-    const std::string_view source = *expanded;
-    const std::string opening = concat("__kernel void ", recording.kernel, "(\n");
-    const std::string_view closing = ")\n{\n";
-    const size_t start = source.find(opening);
-    const size_t end = source.find(closing, start);
-    if (end == std::string_view::npos) return unsupported("kernel ", recording.kernel, ": its signature was not found");
-    const auto parameters = split_parameters(source.substr(start + opening.size(), end - start - opening.size()));
-    if (parameters.size() != recording.arguments.size() + 1) {
-        return unsupported("kernel ", recording.kernel, ": its signature does not match its launch");
-    }
-
-    KernelText text;
-    std::string signature;
-    std::string first_lines;
-    size_t scalars = 0;
-    size_t offsets = 0;
-    for (size_t i = 0; i < recording.arguments.size(); ++i) {
-        const auto& [is_array, place, sharing, element_bytes, bits] = recording.arguments[i];
-        const std::string& parameter = parameters[i];
-        if (place) {
-            signature +=
-                (sharing == Sharing::aliased || options.reads_ahead ? without_restrict(parameter) : parameter) + ",\n";
-            text.arrays.push_back(recording.arguments[i]);
-            if (sharing != Sharing::constant)
-                first_lines += concat(" ", name_of(parameter), " += offsets.s", offsets++, ";\n");
-        } else if (is_array) {
-            first_lines += without_restrict(parameter) + " = 0;\n";
-        } else if (options.specialize || name_of(parameter).rfind("_fixed_", 0) == 0) {
-            // Given plain literals, NVIDIA's compiler spends more registers, and the largest tile runs up to 45%
-            // slower.
-            first_lines += define_scalar(parameter, concat(bits, "u"));
-        } else {
-            text.scalars.resize(scalars / 16 + 1);
-            text.scalars.back().s[scalars % 16] = bits;
-            first_lines +=
-                define_scalar(parameter, concat("scalars_", scalars / 16, ".s", in_hexadecimal(scalars % 16)));
-            ++scalars;
-        }
-    }
-    signature += " const int8 offsets";
-    for (size_t i = 0; i < text.scalars.size(); ++i) signature += concat(",\n const uint16 scalars_", i);
-    if (recording.local_memory_bytes > 0) {
-        first_lines += concat(" __local int16 ", name_of(parameters.back()), "[",
-                              (recording.local_memory_bytes + 63) / 64, "];\n");
-    }
-
-    const auto [x, y, z] = recording.group_size;
-    text.source = concat("#define HALOPS_POST_OPS ", options.post_op_kinds, "\n", source.substr(0, start),
-                         "__attribute__((reqd_work_group_size(", x, ", ", y, ", ", z, ")))\n__kernel void ",
-                         options.name, "(\n", signature, closing, first_lines, source.substr(end + closing.size()));
-    return text;
+Result<KernelText> write_kernel(const Recording& recording, const Bindings& bindings, const KernelOptions& options) {
+    const auto table = expand(recording.compressed_table, recording.table_bytes);
+    if (!table) return unsupported("kernel ", options.name, ": its text is damaged");
+    return KernelWriter(contract::TableCoder::read(*table), recording, bindings, options).write();
 }
 
 }  // namespace halops::detail

@@ -10,21 +10,12 @@
 namespace halops::detail {
 
 struct Recording {
-    struct Argument {
-        bool is_array = false;
-        std::optional<Place> place;
-        Sharing sharing = Sharing::apart;
-        int element_bytes = 0;
-        uint32_t bits = 0;  // A scalar's value.
-    };
-
-    std::string_view compressed_source;  // By zlib, in the variant's own memory.
-    size_t source_bytes = 0;
-    std::string kernel;
+    std::string_view compressed_table;  // By zlib, in the variant's own memory.
+    size_t table_bytes = 0;
     std::array<size_t, 3> groups{};
     std::array<size_t, 3> group_size{};
     size_t local_memory_bytes = 0;
-    std::vector<Argument> arguments;
+    std::vector<int32_t> derived;  // The bits of the scalars that the pipeline has worked out.
 
     size_t group_items() const { return group_size[0] * group_size[1] * group_size[2]; }
     size_t group_count() const { return groups[0] * groups[1] * groups[2]; }

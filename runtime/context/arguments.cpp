@@ -57,7 +57,7 @@ Result<std::vector<Array>> check_weights(const Node& node, const Weights& weight
     std::vector<Array> given;
     for (const WeightSignature& wanted : node.constants) {
         HALOPS_TRY(check_array(wanted, weights.*wanted.place, context));
-        given.push_back(weights.*wanted.place);
+        given.emplace_back(weights.*wanted.place).type = wanted.type;
     }
     return given;
 }

@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::string_view kFirstOperand = "the first operand";
 
+bool has_operand(const PostOp& step) {
+    return step.operand().has_value();
+}
+
 Status validate_parameters(const std::string& role, const PostOp& step) {
     const float a = step.parameter(0);
     const float b = step.parameter(1);
@@ -93,36 +97,27 @@ void detail::add_chain(Node& node, const std::vector<PostOp>& chain) {
     }
 }
 
-void detail::bind_steps(const std::vector<PostOp>& chain, const char* name, Bindings& bindings, KernelOptions& kernel) {
+void detail::bind_steps(const std::vector<PostOp>& chain, const char* name, Bindings& bindings) {
     for (size_t i = 0; i < kMaxPostOps; ++i) {
         const PostOp step = i < chain.size() ? chain[i] : PostOp::identity();
-        kernel.post_op_kinds |= 1U << static_cast<int>(step.kind());
         bindings.set(concat("fixed_", name, "_", i), step.kind());
-        bindings.set(concat(name, "_a_", i), step.parameter(0));
-        bindings.set(concat(name, "_b_", i), step.parameter(1));
+        bindings.set(concat(name, "_", i, "_a"), step.parameter(0));
+        bindings.set(concat(name, "_", i, "_b"), step.parameter(1));
     }
+    bindings.set(concat("fixed_", name, "_first_operand"),
+                 std::find_if(chain.begin(), chain.end(), has_operand) - chain.begin());
 }
 
-void detail::bind_chain(const Node& node, const std::vector<PostOp>& chain, int lanes, Bindings& bindings,
-                        KernelOptions& kernel) {
-    bind_steps(chain, "step", bindings, kernel);
-    const auto has_operand = [](const PostOp& step) { return step.operand().has_value(); };
-    const auto first = std::find_if(chain.begin(), chain.end(), has_operand);
-    bindings.set("fixed_first_operand_step", first == chain.end() ? 0 : first - chain.begin());
-
+void detail::bind_chain(const Node& node, const std::vector<PostOp>& chain, int lanes, Bindings& bindings) {
+    bind_steps(chain, "post", bindings);
     const TensorDesc& output = node.output.desc;
-    const Dims& shape = output.shape;
-    const BoundArray unused{{}, {{shape.c, 1}, {shape.w, 0}, {shape.h, 0}, {shape.n, 0}}};
     size_t port = node.inputs.size() - std::count_if(chain.begin(), chain.end(), has_operand);
-    for (size_t i = 0; i < kMaxOperands; ++i, ++port) {
+    for (const char* name : {"first_operand", "second_operand"}) {
         const TensorDesc* operand = port < node.inputs.size() ? &node.inputs[port].desc : nullptr;
-        const bool aligned = operand != nullptr && operand->shape.c == shape.c && is_aligned(*operand, lanes);
-        for (const auto& [form, used] :
-             {std::pair{"aligned", aligned}, std::pair{"strided", operand != nullptr && !aligned}}) {
-            bindings.set(concat("fixed_is_", form, "_", i), used);
-            bindings.arrays[concat(form, "_operand_", i)] =
-                used ? BoundArray{Planner::input(port), broadcast_axes(*operand, output), Sharing::aliased} : unused;
-        }
+        bindings.set(concat("fixed_", name, "_is_aligned"),
+                     operand != nullptr && operand->shape.c == output.shape.c && is_aligned(*operand, lanes));
+        if (operand != nullptr)
+            bindings.arrays[name] = {Planner::input(port++), broadcast_axes(*operand, output), Sharing::aliased};
     }
 }
 

@@ -12,10 +12,9 @@ Status validate_chain(const std::vector<PostOp>& chain, const TensorDesc& output
 void add_chain(Node& node, const std::vector<PostOp>& chain);
 
 // A chain with no operands.
-void bind_steps(const std::vector<PostOp>& chain, const char* name, Bindings& bindings, KernelOptions& kernel);
+void bind_steps(const std::vector<PostOp>& chain, const char* name, Bindings& bindings);
 
 // The chain that `add_chain` was given. `lanes` is how many channels the schedule writes as one vector.
-void bind_chain(const Node& node, const std::vector<PostOp>& chain, int lanes, Bindings& bindings,
-                KernelOptions& kernel);
+void bind_chain(const Node& node, const std::vector<PostOp>& chain, int lanes, Bindings& bindings);
 
 }  // namespace halops::detail

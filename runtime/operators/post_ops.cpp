@@ -32,9 +32,9 @@ Status plan_post_ops(Planner& planner, const Variant& variant) {
     const Tile& tile = variant.tile;
     HALOPS_TRY(check_lanes(node, tile, tile.channels));
     Bindings bindings = planner.bind_ports();
-    KernelOptions kernel;
-    bind_chain(node, node.as<PostOpsDesc>().post_ops, tile.aligned_output ? tile.channels : 1, bindings, kernel);
-    return planner.launch(variant, bindings, kernel, moving_work("moving", node, tile));
+
+    bind_chain(node, node.as<PostOpsDesc>().post_ops, tile.aligned_output ? tile.channels : 1, bindings);
+    return planner.launch(variant, bindings, {}, moving_work("moving", node, tile));
 }
 
 }  // namespace

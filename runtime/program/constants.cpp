@@ -27,17 +27,16 @@ public:
     Status enqueue(const Launch& launch, Kernel& kernel) {
         std::map<size_t, Address> addresses;
         std::vector<Owned<cl_mem>> copies;
-        for (const Recording::Argument& argument : launch.recording.arguments) {
-            if (!argument.place) continue;
-            const Value& value = values_[argument.place->value];
-            Address& address = addresses[argument.place->value];
+        for (const auto& [name, bound] : launch.bindings.arrays) {
+            const Value& value = values_[bound.place.value];
+            Address& address = addresses[bound.place.value];
             if (value.kind == Value::Kind::constant) {
-                address = {constants_.memory[argument.place->value].get()};
+                address = {constants_.memory[bound.place.value].get()};
             } else if (const Array& array = given_[value.position]; array.host != nullptr) {
                 HALOPS_LET(copy, upload(array.host, array.host_bytes));
                 address = {copies.emplace_back(copy).get()};
             } else {
-                address = {array.device.memory, static_cast<int64_t>(array.device.offset) * argument.element_bytes};
+                address = {array.device.memory, static_cast<int64_t>(array.device.offset) * bytes_of(*array.type)};
             }
         }
         cl_event done = nullptr;

@@ -12,7 +12,7 @@ struct Constants {
 };
 
 // Enqueues the packing after `waits`, and flushes the queue. `kernels` are the program's packing launches, and `given`
-// the caller's arrays, which have been checked.
+// the caller's arrays, which have been checked and know their types.
 Result<Constants> pack_constants(OpenDevice& device, cl_command_queue queue, const Program& program,
                                  const std::vector<std::shared_ptr<Kernel>>& kernels, const std::vector<Array>& given,
                                  Waits waits);

@@ -20,7 +20,7 @@ Status check_fit(cl_kernel kernel, size_t items, const DeviceInfo& device) {
 Result<std::shared_ptr<Kernel>> Kernel::compile(OpenDevice& device, const Launch& launch) {
     const Recording& recording = launch.recording;
     const std::string& name = launch.kernel.name;
-    HALOPS_LET(text, write_kernel(recording, launch.kernel));
+    HALOPS_LET(text, write_kernel(recording, launch.bindings, launch.kernel));
     HALOPS_LET(binary, device.binaries().get(std::move(text.source), name, !launch.kernel.specialize));
     HALOPS_LET(handle, HALOPS_MAKE(clCreateKernel, binary->handle.get(), name.c_str()));
     HALOPS_TRY(check_fit(handle.get(), recording.group_items(), device.info()));
@@ -32,6 +32,7 @@ Result<std::shared_ptr<Kernel>> Kernel::compile(OpenDevice& device, const Launch
     for (size_t axis = 0; axis < 3; ++axis)
         kernel->global_size_[axis] = recording.groups[axis] * recording.group_size[axis];
     kernel->arrays_ = text.arrays;
+    kernel->offset_lanes_ = text.offset_lanes;
     kernel->addresses_.resize(text.arrays.size());
     cl_uint index = text.arrays.size() + 1;
     for (const cl_uint16& scalars : text.scalars)
@@ -43,12 +44,11 @@ Status Kernel::enqueue_at_addresses(cl_command_queue queue, Waits waits, cl_even
     cl_int8 offsets{};
     cl_int* next_offset = offsets.s;
     for (cl_uint i = 0; i < arrays_.size(); ++i) {
-        const Recording::Argument& array = arrays_[i];
+        const auto& [place, unit] = arrays_[i];
         HALOPS_CL(clSetKernelArg, handle_.get(), i, sizeof(cl_mem), &addresses_[i].memory);
-        if (array.sharing != Sharing::constant)
-            *next_offset++ = (addresses_[i].offset_bytes + array.place->offset_bytes) / array.element_bytes;
+        if (unit != 0) *next_offset++ = static_cast<cl_int>((addresses_[i].offset_bytes + place.offset_bytes) / unit);
     }
-    HALOPS_CL(clSetKernelArg, handle_.get(), arrays_.size(), sizeof offsets, &offsets);
+    HALOPS_CL(clSetKernelArg, handle_.get(), arrays_.size(), offset_lanes_ * sizeof(cl_int), &offsets);
     HALOPS_CL(clEnqueueNDRangeKernel, queue, handle_.get(), 3, nullptr, global_size_.data(), group_size_.data(),
               waits.count, waits.events, done);
     return {};

@@ -45,9 +45,9 @@ void plan_memory(Program& program) {
     std::map<size_t, size_t> index_of;
     std::vector<Lifetime> lifetimes;
     for (size_t launch = 0; launch < program.launches.size(); ++launch) {
-        for (const Recording::Argument& argument : program.launches[launch].recording.arguments) {
-            if (!argument.place || program.values[argument.place->value].kind != Value::Kind::scratch) continue;
-            const auto [entry, is_new] = index_of.emplace(argument.place->value, lifetimes.size());
+        for (const auto& [name, array] : program.launches[launch].bindings.arrays) {
+            if (program.values[array.place.value].kind != Value::Kind::scratch) continue;
+            const auto [entry, is_new] = index_of.emplace(array.place.value, lifetimes.size());
             if (is_new) lifetimes.push_back({launch, launch, program.values[entry->first].bytes});
             lifetimes[entry->second].last = launch;
         }

@@ -19,10 +19,9 @@ void Program::append(Program other, const std::vector<Place>& bound, const std::
     }
     for (const auto list : {&Program::packing, &Program::launches}) {
         for (Launch& launch : other.*list) {
-            for (Recording::Argument& argument : launch.recording.arguments) {
-                if (!argument.place) continue;
-                const Place& to = moved[argument.place->value];
-                argument.place = {to.value, to.offset_bytes + argument.place->offset_bytes};
+            for (auto& [name, array] : launch.bindings.arrays) {
+                const Place& to = moved[array.place.value];
+                array.place = {to.value, to.offset_bytes + array.place.offset_bytes};
             }
             (this->*list).push_back(std::move(launch));
         }
@@ -45,7 +44,7 @@ std::vector<LaunchInfo> Program::launch_infos() const {
 Result<std::string> Program::source() const {
     std::string all;
     for (const Launch& launch : launches) {
-        HALOPS_LET(text, write_kernel(launch.recording, launch.kernel));
+        HALOPS_LET(text, write_kernel(launch.recording, launch.bindings, launch.kernel));
         all += text.source;
     }
     return all;

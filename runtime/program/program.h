@@ -33,6 +33,7 @@ struct Value {
 
 struct Launch {
     const Variant* variant = nullptr;
+    Bindings bindings;
     Recording recording;
     KernelOptions kernel;
     LaunchInfo info;

@@ -86,7 +86,7 @@ Status Planner::launch(const Variant& variant, const Bindings& bindings, KernelO
     kernel.specialize = options_.specialize;
     LaunchInfo info{kernel.name, variant.schedule, node_.text, {}, {}};
     price(info, work, recording, target_);
-    program_.launches.push_back({&variant, std::move(recording), std::move(kernel), std::move(info)});
+    program_.launches.push_back({&variant, bindings, std::move(recording), std::move(kernel), std::move(info)});
     return {};
 }
 
@@ -97,7 +97,7 @@ Status Planner::pack(std::string_view generator, DataType type, const Bindings& 
         auto recording = record_within_limits(variant, bindings);
         refusal = with_prefix("packing its weights: ", recording.status());
         if (!recording.ok()) continue;
-        program_.packing.push_back({&variant, std::move(*recording), {variant.generator}, {}});
+        program_.packing.push_back({&variant, bindings, std::move(*recording), {variant.generator}, {}});
         break;
     }
     return refusal;

@@ -60,11 +60,12 @@ Status plan_depthwise(Planner& planner, const Variant& variant) {
         return unsupported("needs output channels in multiples of ", tile.channels);
 
     Bindings bindings = planner.bind_ports();
-    KernelOptions kernel;
+
     bind_window(filter.window, bindings);
     bindings.set("multiplier", filter.multiplier);
-    HALOPS_TRY(bind_filter(planner, filter, kFirstFilter, variant, tile.channels, bindings, kernel));
-    return planner.launch(variant, bindings, kernel, depthwise_work(planner, filter, tile));
+    HALOPS_TRY(bind_filter(planner, filter, kFirstFilter, Packing::whole(filter, tile.channels), variant, tile.channels,
+                           bindings));
+    return planner.launch(variant, bindings, {}, depthwise_work(planner, filter, tile));
 }
 
 }  // namespace

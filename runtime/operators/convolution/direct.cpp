@@ -40,7 +40,7 @@ Status plan_conv(Planner& planner, const Variant& variant) {
     Bindings bindings = planner.bind_ports();
     KernelOptions kernel;
     bind_window(filter.window, bindings);
-    HALOPS_TRY(bind_product(planner, filter, kFirstFilter, variant, bindings, kernel));
+    HALOPS_TRY(bind_product(planner, filter, kFirstFilter, variant, bindings));
     kernel.reads_ahead = tile.local;
     const double input_reads = tile.columns * (tile.aligned_input ? 1.0 : 4.0);
     return planner.launch(variant, bindings, kernel, product_work(planner, filter, tile, input_reads));

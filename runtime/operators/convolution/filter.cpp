@@ -5,7 +5,6 @@
 
 #include "runtime/operators/chain.h"
 #include "runtime/operators/convolution/quantization.h"
-#include "runtime/operators/convolution/weights.h"
 
 namespace halops::detail {
 namespace {
@@ -22,8 +21,8 @@ std::vector<int64_t> weight_shape(const Filter& filter) {
 Status check_weights_size(const Filter& filter) {
     const int64_t element = bytes_of(filter.input.type);
     HALOPS_TRY(check_size("weights", saturating_product({filter.terms(), filter.out_channels(), element})));
-    const Status packed =
-        check_size("weights", filter.terms() * filter.packed_columns() * std::max<int64_t>(element, 2));
+    const Status packed = check_size(
+        "weights", filter.terms() * filter.groups * round_up(filter.out_per_group, 4) * std::max<int64_t>(element, 2));
     if (packed.ok()) return {};
     return unsupported(packed.message(),
                        ", once packed: at least 16 bits each, and each group's outputs padded to fours");
@@ -91,13 +90,6 @@ void spread_outputs(ConvolutionDesc& desc, int64_t terms) {
 Status check_sum_length(const Filter& filter, const Tile& tile, int64_t longest) {
     if (tile.compensated || is_8_bit(filter.input.type) || filter.terms() <= longest) return {};
     return unsupported("a sum of ", filter.terms(), " terms is over its limit of ", longest, " for accuracy");
-}
-
-Status bind_filter(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
-                   int lanes, Bindings& bindings, KernelOptions& kernel) {
-    bind_chain(planner.node(), filter.desc.post_ops, variant.tile.aligned_output ? lanes : 1, bindings, kernel);
-    HALOPS_TRY(bind_quantization(planner, filter, bindings));
-    return bind_weights(planner, filter, arrays, variant.storage, "", bindings);
 }
 
 }  // namespace halops::detail

@@ -18,8 +18,6 @@ struct Filter {
 
     int64_t out_channels() const { return groups * out_per_group; }
     int64_t terms() const { return window.taps() * in_per_group; }  // Of each sum.
-    // Of the packed weights, as generators/pack_weights.cpp draws them.
-    int64_t packed_columns() const { return groups * round_up(out_per_group, 4); }
     DataType weight_type() const { return desc.per_channel_weights ? DataType::s8 : input.type; }
     DataType bias_type() const { return is_8_bit(input.type) ? DataType::s32 : input.type; }
 };
@@ -47,10 +45,5 @@ void add_filter_arrays(Node& node, const Filter& filter, const FilterArrays& arr
 void spread_outputs(ConvolutionDesc& desc, int64_t terms);
 
 Status check_sum_length(const Filter& filter, const Tile& tile, int64_t longest);
-
-// Packs the filter's weights, and binds all that depthwise and direct pipelines have in common. `lanes` is how many
-// channels the variant takes as one vector.
-Status bind_filter(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
-                   int lanes, Bindings& bindings, KernelOptions& kernel);
 
 }  // namespace halops::detail

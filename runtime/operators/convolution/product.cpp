@@ -1,11 +1,12 @@
 #include "runtime/operators/convolution/product.h"
 
+#include "runtime/operators/convolution/weights.h"
 #include "runtime/operators/tiles.h"
 
 namespace halops::detail {
 
 Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
-                    Bindings& bindings, KernelOptions& kernel) {
+                    Bindings& bindings) {
     const Tile& tile = variant.tile;
     // A long sum is added up in blocks of 128 to 256 terms, and may have 192 blocks.
     HALOPS_TRY(check_sum_length(filter, tile, int64_t{128} * 192 * tile.slices));
@@ -13,16 +14,14 @@ Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& 
     if ((tile.aligned_input && filter.in_per_group % 4 != 0) || (tile.aligned_output && filter.out_per_group % 4 != 0))
         return unsupported("needs each group's channels in multiples of 4");
 
-    const Dims& out = filter.output.shape;
+    // An f16 result is allowed a hundred times the error, and half of that goes in its own rounding.
+    const int64_t longest_plain_sum = kLongestPlainSum * (filter.input.type == DataType::f16 ? 32 : 1);
     bindings.set("groups", filter.groups);
     bindings.set("in_per_group", filter.in_per_group);
     bindings.set("out_per_group", filter.out_per_group);
-    bindings.set("output_width", out.w);
-    bindings.set("output_height", out.h);
-    bindings.set("batch", out.n);
     bindings.set("fixed_one_tap", filter.window.taps() == 1);
-    bindings.set("fixed_long_sum", filter.terms() > kLongestPlainSum * tile.slices);
-    return bind_filter(planner, filter, arrays, variant, 4, bindings, kernel);
+    bindings.set("fixed_long_sum", filter.terms() > longest_plain_sum * tile.slices);
+    return bind_filter(planner, filter, arrays, Packing::in_blocks(filter, tile), variant, 4, bindings);
 }
 
 Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads) {

@@ -7,7 +7,7 @@ namespace halops::detail {
 
 // Checks that the tile takes the product, then packs and binds it.
 Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
-                    Bindings& bindings, KernelOptions& kernel);
+                    Bindings& bindings);
 
 // `input_reads` counts the global reads for four terms of a work item's pixels.
 Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads);

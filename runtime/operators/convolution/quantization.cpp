@@ -49,19 +49,19 @@ bool is_clamp(const PostOp& step) {
 }
 
 // An entry per packed column in each row. Checks the scales, too.
-Result<std::vector<uint8_t>> requantization_table(const Filter& filter, const Array& scales) {
+Result<std::vector<uint8_t>> requantization_table(const Filter& filter, int64_t group_columns, const Array& scales) {
     std::vector<float> values(filter.out_channels(), filter.desc.weight_quantization.scale);
     if (filter.desc.per_channel_weights) {
         if (scales.host == nullptr) return invalid("weight scales: they must be in host memory");
         std::memcpy(values.data(), scales.host, scales.host_bytes);
     }
-    const int64_t columns = filter.packed_columns();
+    const int64_t columns = group_columns * filter.groups;
     std::vector<uint8_t> table(requantization::rows * columns * sizeof(int32_t));
     for (int64_t o = 0; o < filter.out_channels(); ++o) {
         const std::string role = concat("weight scale ", o);
         HALOPS_TRY(check_scale(role, values[o]));
         HALOPS_LET(scale, to_fixed_point(role, filter, values[o]));
-        const int64_t column = o / filter.out_per_group * (columns / filter.groups) + o % filter.out_per_group;
+        const int64_t column = o / filter.out_per_group * group_columns + o % filter.out_per_group;
         for (size_t row = 0; row < scale.size(); ++row)
             std::memcpy(&table[(row * columns + column) * sizeof(int32_t)], &scale[row], sizeof(int32_t));
     }
@@ -94,11 +94,10 @@ Status validate_quantization(const Filter& filter) {
     return desc.per_channel_weights ? Status() : to_fixed_point("w_q", filter, desc.weight_quantization.scale).status();
 }
 
-Status bind_quantization(Planner& planner, const Filter& filter, Bindings& bindings) {
+Status bind_quantization(Planner& planner, const Filter& filter, int64_t group_columns, Bindings& bindings) {
     const std::vector<PostOp>& chain = filter.desc.post_ops;
     const int flip = -lowest(filter.input.type);
-    const bool used = is_8_bit(filter.input.type);
-    const auto [scale, zero] = used ? filter.output.quantization : Quantization();
+    const auto [scale, zero] = filter.output.quantization;
     const auto quantize = [&, scale = scale, zero = zero](float real) {
         return std::clamp(std::round(real / scale) + static_cast<float>(zero + flip), 0.0F, 255.0F);
     };
@@ -114,17 +113,12 @@ Status bind_quantization(Planner& planner, const Filter& filter, Bindings& bindi
         for (float& bound : bounds) bound = std::clamp(bound, quantize(step.parameter(0)), quantize(high));
     }
 
-    const int64_t columns = filter.packed_columns();
-    BoundArray& table = bindings.arrays["requantization"];
-    table = {{}, {{columns, 1}, {requantization::rows, columns}}, Sharing::constant};
-    if (used) {
-        const auto fill = [filter](const Array& scales) { return requantization_table(filter, scales); };
-        HALOPS_LET(place,
-                   planner.constant(requantization::rows * columns * 4, fill, planner.given(&Weights::weight_scales)));
-        table.place = place;
-    }
+    const auto fill = [=](const Array& scales) { return requantization_table(filter, group_columns, scales); };
+    HALOPS_LET(table, planner.constant(requantization::rows * group_columns * filter.groups * 4, fill,
+                                       planner.given(&Weights::weight_scales)));
+    bindings.arrays["requantization"] = {table, {}, Sharing::constant};
     bindings.scalars.insert({{"fixed_flip", flip},
-                             {"input_zero", used ? filter.input.quantization.zero_point + flip : 0},
+                             {"input_zero", filter.input.quantization.zero_point + flip},
                              {"output_zero", zero + flip},
                              {"output_lowest", bounds[0]},
                              {"output_highest", bounds[1]},

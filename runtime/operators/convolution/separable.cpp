@@ -100,13 +100,14 @@ Status plan_fused(Planner& planner, const Variant& variant) {
     if (tile.aligned_input && first.multiplier != 1) return unsupported("takes only multiplier 1");
 
     Bindings bindings = planner.bind_ports();
-    KernelOptions kernel;
+
     bind_window(first.window, bindings);
     bindings.set("multiplier", first.multiplier);
-    bind_steps(first.desc.post_ops, "mid", bindings, kernel);
-    HALOPS_TRY(bind_weights(planner, first, kFirstFilter, WeightStorage::buffer, "depthwise_", bindings));
-    HALOPS_TRY(bind_product(planner, second, kPointwise, variant, bindings, kernel));
-    return planner.launch(variant, bindings, kernel, fused_work(planner, first, second, tile));
+    bind_steps(first.desc.post_ops, "mid", bindings);
+    HALOPS_TRY(bind_weights(planner, first, kFirstFilter, Packing::whole(first, 4), WeightStorage::buffer, "depthwise_",
+                            bindings));
+    HALOPS_TRY(bind_product(planner, second, kPointwise, variant, bindings));
+    return planner.launch(variant, bindings, {}, fused_work(planner, first, second, tile));
 }
 
 std::vector<Place> arrays_of(const Planner& planner, const FilterArrays& arrays) {

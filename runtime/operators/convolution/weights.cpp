@@ -1,5 +1,9 @@
 #include "runtime/operators/convolution/weights.h"
 
+#include "contract/packed_weights.h"
+#include "runtime/operators/chain.h"
+#include "runtime/operators/convolution/quantization.h"
+
 namespace halops::detail {
 namespace {
 
@@ -13,44 +17,72 @@ std::vector<Axis> source_axes(const Filter& filter) {
     return {{o, 1}, {i, o}, {taps, i * o}};
 }
 
-// `pitch` counts elements. With no source the matrix is zeros.
-Result<Place> pack_matrix(Planner& planner, const Filter& filter, DataType type, const BoundArray& source,
-                          int64_t pitch) {
-    const int64_t rows = source.axes[1].extent * source.axes[2].extent;
-    const int64_t bytes = pitch * rows * (is_8_bit(type) ? 2 : bytes_of(type));
-    if (!source.place) return planner.constant(bytes, [bytes](const Array&) { return std::vector<uint8_t>(bytes); });
+// With no source the matrix is zeros.
+Result<Place> pack_matrix(Planner& planner, const Filter& filter, DataType type, std::optional<Place> source,
+                          std::vector<Axis> axes, const Packing& packing) {
+    const int64_t bytes = saturating_product({packing.columns(), packing.rows, is_8_bit(type) ? 2 : bytes_of(type)});
+    if (!source) return planner.constant(bytes, [bytes](const Array&) { return std::vector<uint8_t>(bytes); });
 
     HALOPS_LET(matrix, planner.constant(bytes));
+    const int64_t block = packing.block_columns;
     const int flip = type == DataType::s8 ? 128 : 0;
     Bindings bindings;
-    bindings.arrays["input"] = source;
-    bindings.arrays["output"] = {matrix, {{filter.packed_columns(), 1}, {rows, pitch}}, Sharing::constant};
+    bindings.arrays["input"] = {*source, std::move(axes)};
+    bindings.arrays["output"] = {matrix,
+                                 {{block, 1}, {packing.rows, block}, {packing.columns() / block, block * packing.rows}},
+                                 Sharing::constant};
     bindings.set("out_per_group", filter.out_per_group);
+    bindings.set("blocks_per_group", packing.blocks_per_group);
     bindings.set("flip", flip);
     bindings.set("zero_point", filter.desc.weight_quantization.zero_point + flip);
     HALOPS_TRY(planner.pack("pack_weights", type, bindings));
     return matrix;
 }
 
+Result<Place> pack_weights(Planner& planner, const Filter& filter, std::optional<Place> source, const Packing& packing,
+                           WeightStorage storage) {
+    if (storage != WeightStorage::texture)
+        return pack_matrix(planner, filter, filter.weight_type(), source, source_axes(filter), packing);
+    const ImageDesc image = choose_storage(filter, planner.target().device).image;
+    HALOPS_LET(matrix, pack_matrix(planner, filter, image.type, source, source_axes(filter),
+                                   {4 * image.row_pitch, 1, 1, image.height}));
+    return planner.image_of(matrix, image);
+}
+
 }  // namespace
 
-Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, WeightStorage storage,
-                    const std::string& prefix, Bindings& bindings) {
-    const int64_t columns = filter.packed_columns();
-    const bool as_texture = storage == WeightStorage::texture;
-    const ImageDesc image = as_texture ? choose_storage(filter, planner.target().device).image : ImageDesc();
-    HALOPS_LET(matrix,
-               pack_matrix(planner, filter, filter.weight_type(), {planner.given(arrays.weights), source_axes(filter)},
-                           as_texture ? 4 * image.row_pitch : columns));
-    bindings.arrays[prefix + "weights"] = {as_texture ? planner.image_of(matrix, image) : matrix,
-                                           {{columns, 1}, {filter.terms(), columns}},
-                                           Sharing::constant};
+Packing Packing::whole(const Filter& filter, int lanes) {
+    return {round_up(filter.out_per_group, lanes), 1, 1, filter.terms()};
+}
 
+Packing Packing::in_blocks(const Filter& filter, const Tile& tile) {
+    const int64_t block = contract::block_columns(tile);
+    return {block, divide_up(filter.out_per_group, block), filter.groups,
+            tile.aligned_input ? round_up(filter.terms(), contract::step_terms(tile)) : filter.terms()};
+}
+
+Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
+                    WeightStorage storage, const std::string& prefix, Bindings& bindings) {
+    HALOPS_LET(weights, pack_weights(planner, filter, planner.given(arrays.weights), packing, storage));
     // A bias packs as the weights of a 1x1 filter with one input channel.
-    HALOPS_LET(bias, pack_matrix(planner, filter, filter.bias_type(),
-                                 {planner.given(arrays.bias), {{filter.out_channels(), 1}, {1, 1}, {1, 1}}}, columns));
-    bindings.arrays[prefix + "bias"] = {bias, {{columns, 1}}, Sharing::constant};
+    Packing one_row = packing;
+    one_row.rows = 1;
+    HALOPS_LET(bias, pack_matrix(planner, filter, filter.bias_type(), planner.given(arrays.bias),
+                                 {{filter.out_channels(), 1}, {1, 1}, {1, 1}}, one_row));
+
+    bindings.arrays[prefix + "weights"] = {weights, {}, Sharing::constant};
+    bindings.arrays[prefix + "bias"] = {bias, {}, Sharing::constant};
+    bindings.set(prefix + "packed_rows", packing.rows);
+    bindings.set(prefix + "packed_columns", packing.columns());
+    bindings.set(prefix + "blocks_per_group", packing.blocks_per_group);
     return {};
+}
+
+Status bind_filter(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
+                   const Variant& variant, int lanes, Bindings& bindings) {
+    bind_chain(planner.node(), filter.desc.post_ops, variant.tile.aligned_output ? lanes : 1, bindings);
+    if (is_8_bit(filter.input.type)) HALOPS_TRY(bind_quantization(planner, filter, packing.group_columns(), bindings));
+    return bind_weights(planner, filter, arrays, packing, variant.storage, "", bindings);
 }
 
 }  // namespace halops::detail

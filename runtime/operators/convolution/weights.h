@@ -1,13 +1,31 @@
-// A filter's weights and bias, packed into the form that the schedules read.
+// A filter's weights and bias, packed into the form that one schedule reads.
 #pragma once
 
 #include "runtime/operators/convolution/filter.h"
 
 namespace halops::detail {
 
-// Binds them as `<prefix>weights` and `<prefix>bias`.
-Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, WeightStorage storage,
-                    const std::string& prefix, Bindings& bindings);
+// The sizes of a matrix of contract/packed_weights.h.
+struct Packing {
+    // One block, as a depthwise schedule reads it.
+    static Packing whole(const Filter& filter, int lanes);
+    // As a schedule of direct convolution reads it.
+    static Packing in_blocks(const Filter& filter, const Tile& tile);
+
+    int64_t block_columns, blocks_per_group, groups, rows;
+
+    int64_t group_columns() const { return block_columns * blocks_per_group; }
+    int64_t columns() const { return group_columns() * groups; }
+};
+
+// Packs them, and binds them as `<prefix>weights` and `<prefix>bias`.
+Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
+                    WeightStorage storage, const std::string& prefix, Bindings& bindings);
+
+// The same, and all else that depthwise and direct kernels have in common. `lanes` is how many channels the variant
+// takes as one vector.
+Status bind_filter(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
+                   const Variant& variant, int lanes, Bindings& bindings);
 
 // Whether they are read from a texture.
 StorageChoice choose_storage(const Filter& filter, const DeviceInfo& device);

@@ -1,0 +1,30 @@
+// How weights lie once they are packed. The runtime sizes the matrix, one kernel writes it, and the convolutions read
+// it.
+//
+// It has a column for each output channel, and a row for each term of a sum: the taps row by row, and within a tap the
+// group's input channels. The columns are cut into blocks, each of which is all that one work group reads, and lies in
+// one run. Zeros fill each group's last block, and the rows up to a whole step of the schedule's loop.
+//
+//               group 0                      group 1
+//               block 0       block 1        block 2
+//             o0 o1 o2 o3 | o4 o5  0  0 || o6 o7 o8 o9 | ...
+//   tap 0 k0   0  1  2  3 | 12 13 14 15 || 24 ...                  (places in memory)
+//         k1   4  5  6  7 | 16 ...
+//   tap 1 k0   8  9 10 11 |
+//
+// Depthwise weights, and those in a texture, are one block. A bias is a matrix of one row.
+#pragma once
+
+#include "halops/variant.h"
+
+namespace halops::contract {
+
+// For the schedules of direct convolution.
+constexpr int block_columns(const Tile& tile) {
+    return tile.channels * tile.threads;
+}
+constexpr int step_terms(const Tile& tile) {
+    return tile.depth * tile.slices;
+}
+
+}  // namespace halops::contract

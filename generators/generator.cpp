@@ -1,0 +1,45 @@
+#include "generators/generator.h"
+
+#include "schedules/parameter_inputs.h"
+
+namespace halops::generators {
+namespace {
+
+std::map<std::string, Definition>& definitions() {
+    static std::map<std::string, Definition> by_name;
+    return by_name;
+}
+
+// The object's entry point is a pipeline on the host, which describes the kernel's launch to the runtime. Its inputs
+// are whichever scalars that takes.
+class HostPipeline : public Halide::Generator<HostPipeline> {
+public:
+    void configure() {
+        Kernel kernel;
+        definitions().at(static_cast<Halide::Internal::AbstractGenerator*>(this)->name())(kernel, parameters_.values());
+        host_.emplace(kernel);
+        for (const auto& [name, type] : host_->scalars()) add_input<Expr>(name, type);
+    }
+
+    void generate() {
+        unused_() = 0;
+        host_->replace(get_pipeline());
+    }
+
+    // The runtime binds arguments by name.
+    bool allow_out_of_order_inputs_and_outputs() const override { return true; }
+
+private:
+    schedules::ParameterInputs parameters_;
+    Output<Buffer<int, 0>> unused_{"unused"};
+    std::optional<lowering::HostCode> host_;
+};
+
+}  // namespace
+
+Generator::Generator(const char* name, Definition define) {
+    definitions()[name] = define;
+    const lowering::Registration<HostPipeline> registration(name);
+}
+
+}  // namespace halops::generators

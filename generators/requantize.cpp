@@ -1,0 +1,31 @@
+#include "generators/requantize.h"
+
+#include "generators/post_ops.h"
+
+namespace halops::generators {
+
+using namespace Halide;
+
+Expr requantize(Kernel& kernel, const Expr& sum, const Expr& bias,
+                const std::function<Expr(requantization::Row)>& table) {
+    using namespace requantization;
+    const auto wide = [](const Expr& value) { return cast<int64_t>(value); };
+    const auto between = [](const Expr& value, const Expr& lo, const Expr& hi) {
+        return call("clamp", Int(32), {value, lo, hi});
+    };
+    // The sum's bounds depend on the channel alone, so a tile's pixels share them.
+    const auto less_bias = [&](const Expr& bound) { return call("sub_sat", Int(32), {bound, bias}); };
+    const Expr a = (between(sum, less_bias(~table(limit)), less_bias(table(limit))) + bias) * table(factor);
+    const Expr nudge = (wide(table(nudge_high)) << 32) | wide(cast<uint32_t>(table(nudge_low)));
+    const Expr product = wide(a) * wide(table(multiplier)) + (wide(a & INT32_MIN) * wide(table(factor) & 1) + nudge);
+    const Expr scaled = cast<int>(product >> 32) >> cast<uint32_t>(table(shift));
+
+    // A chain of clamps is only these two bounds.
+    const Expr zero = Kernel::scalar("output_zero"), scale = Kernel::scalar("output_scale", Float(32));
+    const Expr steps = between(scaled, Kernel::scalar("output_lowest") - zero, Kernel::scalar("output_highest") - zero);
+    const Expr real = apply_activations(kernel, "post", cast<float>(steps) * scale);
+    const Expr again = between(call("round", Int(32), {real / scale}), -zero, 255 - zero);
+    return cast<uint8_t>((select(Kernel::scalar("fixed_has_chain") != 0, again, steps) + zero) ^ sign_flip());
+}
+
+}  // namespace halops::generators
