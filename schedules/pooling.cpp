@@ -13,6 +13,7 @@ void pooling(lowering::Kernel& kernel, const std::vector<Func>& reductions, cons
     const LoopLevel per_item = number_work_items(kernel.output, parameters);
     for (Func reduction : reductions) {
         reduction.compute_at(per_item).store_in(MemoryType::Register).bound_extent(c, lanes).vectorize(c);
+        for (size_t axis = 1; axis < 4; ++axis) reduction.bound_extent(reduction.args()[axis], 1);
         reduction.update().vectorize(c);
     }
 }
