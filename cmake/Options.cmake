@@ -21,9 +21,13 @@ set(HALOPS_KNOWN_OPERATORS "${all_operators}" CACHE INTERNAL "")
 # A parent project may set these as plain variables.
 set(HALOPS_OPERATORS "${all_operators}" CACHE STRING "The operators to compile; separable brings depthwise and conv")
 set(HALOPS_TYPES "${all_types}" CACHE STRING "The types to compile; u8 and s8 share their variants")
+set(HALOPS_PRESET "" CACHE STRING "mobile, for only the schedules that phones use; every schedule if empty")
 set(HALOPS_GENERATOR "" CACHE FILEPATH "A halops_generator built for this machine; built here if empty")
 option(HALOPS_BUILD_TOOLS "Build the halops command and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
+if(NOT HALOPS_PRESET MATCHES "^(mobile)?$")
+    message(FATAL_ERROR "HALOPS_PRESET: '${HALOPS_PRESET}' is neither mobile nor empty")
+endif()
 foreach(kind operators types)
     string(TOUPPER HALOPS_${kind} option)
     string(TOLOWER "${${option}}" chosen)
@@ -45,8 +49,8 @@ endif()
 list(TRANSFORM halops_types REPLACE s8 u8)
 
 include(CMakeDependentOption)
-cmake_dependent_option(HALOPS_BUILD_TESTS "Build the examples and the tests, which need every operator and type"
-    ${PROJECT_IS_TOP_LEVEL} "HALOPS_BUILD_TOOLS;NOT all_operators;NOT all_types;NOT CMAKE_CROSSCOMPILING" OFF)
+cmake_dependent_option(HALOPS_BUILD_TESTS "Build the examples and the tests, which need every variant" ${PROJECT_IS_TOP_LEVEL}
+    "HALOPS_BUILD_TOOLS;NOT HALOPS_PRESET;NOT all_operators;NOT all_types;NOT CMAKE_CROSSCOMPILING" OFF)
 
 if(CMAKE_CROSSCOMPILING AND NOT HALOPS_GENERATOR)
     message(FATAL_ERROR "A cross build needs -DHALOPS_GENERATOR=<a halops_generator built for this machine>")

@@ -1,8 +1,17 @@
 find_package(nlohmann_json REQUIRED)
 
-# One entry of the variant list, as far as HALOPS_OPERATORS and HALOPS_TYPES want it.
+# One entry of the variant list, as far as HALOPS_PRESET, HALOPS_OPERATORS and HALOPS_TYPES want it. MOBILE names those
+# of its TYPES that the mobile preset has.
 function(variant generator schedule)
-    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "TYPES;LAYOUTS;STORAGES;TILE")
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "TYPES;MOBILE;LAYOUTS;STORAGES;TILE")
+    foreach(type IN LISTS arg_MOBILE)
+        if(NOT type IN_LIST arg_TYPES)
+            message(FATAL_ERROR "variant(${generator} ${schedule}): MOBILE names ${type}, which is not among its TYPES")
+        endif()
+    endforeach()
+    if(HALOPS_PRESET STREQUAL "mobile")
+        set(arg_TYPES ${arg_MOBILE})
+    endif()
     foreach(type IN LISTS arg_TYPES)
         if(generator IN_LIST halops_operators AND (type IN_LIST halops_types OR generator STREQUAL "fc_weights"))
             halops_add_variant(halops_variants ${generator} ${schedule}
