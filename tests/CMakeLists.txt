@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(lowering)
 add_subdirectory(release)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -13,7 +13,7 @@ Context context_with(const std::vector<Variant>& variants) {
     return fresh_context(options);
 }
 
-// Oclgrind runs this too. With one quad a step, only the prefetch's own guard keeps it inside the input.
+// Oclgrind runs this too. With one quad a step, only the guard on reading ahead keeps it inside the weights.
 TEST(OwnVariant, IsRightOnOneShapeWithTails) {
     const Problem layer = problem("conv h=3 c=8 out=12");
     Trial trial(context_with(test_variants()), layer, sample(layer));

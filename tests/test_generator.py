@@ -10,7 +10,7 @@ GENERATE = ["-f", "mine", "-e", "object", "-o", ".", "target=arm-64-android"]
 
 
 def test_help_documents_every_parameter(halops):
-    header = (Path(__file__).parent.parent / "schedules/parameters.h").read_text()
+    header = (Path(__file__).parent.parent / "schedules/parameter_inputs.h").read_text()
     names = re.findall(r'GeneratorParam<\w+> \w+\{\s*"(\w+)"', header)
     text = halops("--help", program="halops_generator")
     assert len(names) > 15
@@ -29,6 +29,10 @@ def test_an_object_imports_nothing_of_halide(halops, tmp_path):
     [
         ("conv channels=6", "must be a multiple of 4"),
         ("depthwise channels=3", "it must be 1, 2, 4 or 8"),
+        ("depthwise slices=2", "this generator does not split its sums"),
+        ("conv channels=4 kernel=3 stride=1", "this generator takes no fixed window"),
+        ("conv channels=4 local=true compensated=true", "only without slices and local memory"),
+        ("pool channels=4", "more than 1 needs aligned_input and aligned_output"),
         ("depthwise kernel=3", "give both or neither"),
         ("depthwise storage=texture", "with channels in fours"),
         ("depthwise layout=nchw aligned_input=true", "only for layout=nhwc"),

@@ -1,6 +1,7 @@
 // Weights in textures, and images made from buffers. CI runs these on Intel's CPU runtime too, which can do the latter.
 #include <cstdlib>
 
+#include "halops/profile.h"
 #include "tests/support.h"
 
 namespace halops::tests {
@@ -67,15 +68,17 @@ TEST(TextureRule, OnlyAViewIsPaddedToThePitchAlignment) {
 }
 
 TEST(Texture, OneReadFetchesFourChannels) {
-    const std::string source =
-        create(problem("depthwise h=4 c=8 kernel=3 pad=1"), {"3x3_2x2x4_texture"}).kernel_source();
-    EXPECT_THAT(source, HasSubstr("__read_only image2d_t _weights"));
-    EXPECT_EQ(count(source, "= halops_texel(_weights)("), 9);
-    EXPECT_EQ(count(source, "read_imagef("), 2);  // In halops_texel, and the unreachable one that declares the image.
+    const auto source = [](const char* line, const char* schedule) {
+        return require(kernel_source_for(require(typical_device("gpu")), problem(line), {schedule}));
+    };
+    const std::string depthwise = source("depthwise h=4 c=8 kernel=3 pad=1", "3x3_2x2x4_texture");
+    EXPECT_THAT(depthwise, HasSubstr("__read_only image2d_t weights"));
+    EXPECT_EQ(count(depthwise, "halops_texel(weights, "), 9);
+    EXPECT_EQ(count(depthwise, "read_imagef("), 1);  // In halops_texel.
 
     // Eight channels by four terms.
-    const Operator conv = create(problem("conv h=4 c=4 out=8 kernel=3 type=f16"), {"register_4x8_texture"});
-    EXPECT_EQ(count(conv.kernel_source(), "= halops_texel(_weights)("), 8);
+    EXPECT_EQ(count(source("conv h=4 c=4 out=8 kernel=3 type=f16", "register_4x8_texture"), "halops_texel(weights, "),
+              8);
 }
 
 TEST(Texture, AgreesWithTheBufferBitForBit) {

@@ -142,12 +142,12 @@ Variant general_depthwise() {
     });
 }
 
-// The general schedule, reading one column too far to the left.
-int call_with_wrong_padding(void** arguments) {
+// The general schedule, told that the output has one row fewer than it has, which it then leaves unwritten.
+int call_for_too_few_rows(void** arguments) {
     const Variant variant = general_depthwise();
     const halide_filter_metadata_t& pipeline = *variant.metadata();
     for (int i = 0; i < pipeline.num_arguments; ++i) {
-        if (std::string_view(pipeline.arguments[i].name) == "padding_x") ++*static_cast<int*>(arguments[i]);
+        if (std::string_view(pipeline.arguments[i].name) == "output_extent_y") --*static_cast<int*>(arguments[i]);
     }
     return variant.call(arguments);
 }
@@ -156,7 +156,7 @@ TEST(Tuner, NeverTimesAWrongSchedule) {
     ContextOptions own;
     own.variants = {general_depthwise()};
     own.variants[0].schedule = "wrong";
-    own.variants[0].call = call_with_wrong_padding;
+    own.variants[0].call = call_for_too_few_rows;
     std::vector<std::string> refused;
     TuneOptions options{600};
     options.progress = [&](const TuneProgress& step) {
