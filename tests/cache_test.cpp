@@ -66,7 +66,35 @@ TEST(Cache, BytesSpareTheCompile) {
     const Outcome warm = start(in_memory(other.bytes));
     EXPECT_EQ(warm.compiles, 0);
     EXPECT_THAT(warm.log, HasSubstr("cache hit for post_ops_relu"));
-    EXPECT_EQ(warm.bytes, other.bytes);
+    EXPECT_EQ(start(in_memory(warm.bytes), "abs").bytes, other.bytes);
+}
+
+// Has room for any two of the three programs that these tests use.
+ContextOptions with_room_for_two(ContextOptions options) {
+    options.cache_limit_bytes = start(in_memory({})).bytes.size() * 5 / 2;
+    return options;
+}
+
+TEST(Cache, BytesLoseWhatWasUsedLongestAgo) {
+    ContextOptions options = with_room_for_two(in_memory({}));
+    for (const char* chain : {"relu", "abs", "relu", "relu6"}) {
+        options.cache_bytes = start(options, chain).bytes;
+        EXPECT_LE(options.cache_bytes->size(), options.cache_limit_bytes);
+    }
+    EXPECT_EQ(start(options, "relu").compiles, 0);
+    EXPECT_EQ(start(options, "relu6").compiles, 0);
+    EXPECT_EQ(start(options, "abs").compiles, 1);
+
+    options.cache_limit_bytes = options.cache_bytes->size() - 1;
+    EXPECT_EQ(fresh_context(options).cache_bytes(), start(options, "relu6").bytes);
+}
+
+TEST(Cache, AProgramOverTheLimitIsNotKept) {
+    ContextOptions options = in_memory({});
+    options.cache_limit_bytes = 100;
+    const Outcome outcome = start(options);
+    EXPECT_THAT(outcome.log, HasSubstr("is too large to cache"));
+    EXPECT_TRUE(outcome.bytes.empty());
 }
 
 TEST(Cache, DamagedBytesCostACompile) {
@@ -95,6 +123,33 @@ TEST_F(CacheFolder, SparesTheCompileAndMendsItself) {
     fs::resize_file(only_entry(), 100);
     EXPECT_THAT(start(options).log, testing::AllOf(HasSubstr("it is damaged"), HasSubstr("compiled")));
     EXPECT_EQ(start(options).compiles, 0);
+}
+
+TEST_F(CacheFolder, LosesWhatWasUsedLongestAgo) {
+    options = with_room_for_two(options);
+    for (const char* chain : {"relu", "abs", "relu", "relu6"}) start(options, chain);
+    EXPECT_EQ(start(options, "relu").compiles, 0);
+    EXPECT_EQ(start(options, "relu6").compiles, 0);
+    EXPECT_EQ(start(options, "abs").compiles, 1);
+}
+
+TEST_F(CacheFolder, ALowerLimitRemovesEntriesAndNothingElse) {
+    start(options);
+    const fs::path entry = only_entry();
+    const fs::path folder = options.cache_folder;
+    fs::copy_file(entry, folder / "backup.halops");
+    fs::copy_file(entry, folder / "12.halops.old");
+    std::ofstream(folder / "34.halops") << "named as an entry, but none";
+    fs::create_symlink(folder / "backup.halops", folder / "56.halops");
+    fs::create_directory(folder / "78.halops");
+
+    options.cache_limit_bytes = fs::file_size(entry);
+    fresh_context(options);
+    EXPECT_TRUE(fs::exists(entry));
+    options.cache_limit_bytes = 0;
+    fresh_context(options);
+    EXPECT_FALSE(fs::exists(entry));
+    EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 5);
 }
 
 TEST_F(CacheFolder, AnotherProgramsEntryIsNotRun) {

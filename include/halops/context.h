@@ -1,4 +1,5 @@
-// One OpenCL device, and the programs compiled for it. The library keeps no state outside a context.
+// One OpenCL device, and the programs compiled for it. Outside a context, the library keeps only the
+// driver that it loaded.
 #pragma once
 
 #include <functional>
@@ -37,6 +38,8 @@ struct ContextOptions {
     /// One of `profile_names()`, to choose schedules as for that family's typical device, as far as the real one can
     /// run them. If empty, they are chosen for the real device.
     std::string profile = {};
+    /// The most that `cache_folder` and `cache_bytes` each hold. The programs used longest ago make room for others.
+    uint64_t cache_limit_bytes = uint64_t{64} << 20;
 };
 
 /// Copies share one context, and any thread may use it. Operators and buffers may outlive it.
@@ -48,7 +51,8 @@ class HALOPS_API Context {
 public:
     /// Makes an OpenCL context of its own.
     static Result<Context> create(const ContextOptions& options = {});
-    /// Works in the caller's context, which it retains. `device` must be one of that context's.
+    /// Works in the caller's context, which it retains. `device` must be one of that context's, and both must
+    /// come from the driver that halops uses: see `load_opencl`.
     static Result<Context> adopt(cl_context context, cl_device_id device, const ContextOptions& options = {});
 
     const DeviceInfo& device() const;
@@ -56,7 +60,8 @@ public:
     cl_context handle() const;
     /// An in-order queue on the device, borrowed, for callers that have none of their own.
     cl_command_queue queue() const;
-    /// `ContextOptions::cache_bytes` and every program compiled since, to be saved. Empty if that option was not set.
+    /// `ContextOptions::cache_bytes` and every program compiled since, less those evicted, to be saved.
+    /// Empty if that option was not set.
     std::vector<uint8_t> cache_bytes() const;
 
 private:

@@ -12,6 +12,7 @@
 namespace halops::detail {
 
 constexpr size_t kEntryLimit = 64 << 20;
+constexpr std::string_view kEntryMark = "HALOPS";  // Starts an entry of any format.
 
 uint64_t name_of_key(std::string_view key);
 
