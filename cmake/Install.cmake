@@ -10,13 +10,18 @@ install(FILES LICENSE TYPE DOC COMPONENT runtime)
 
 configure_package_config_file(cmake/halopsConfig.cmake.in halopsConfig.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(halopsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-configure_file(cmake/halops.pc.in halops.pc @ONLY)
 install(DIRECTORY include/halops TYPE INCLUDE COMPONENT development)
 install(EXPORT halopsTargets NAMESPACE halops:: DESTINATION ${package_dir} COMPONENT development)
 install(FILES ${PROJECT_BINARY_DIR}/halopsConfig.cmake ${PROJECT_BINARY_DIR}/halopsConfigVersion.cmake
-    cmake/HalopsVariants.cmake cmake/variant_table.cpp.in cmake/variant_table.h.in
+    cmake/HalopsOpenCL.cmake cmake/HalopsVariants.cmake cmake/variant_table.cpp.in cmake/variant_table.h.in
     DESTINATION ${package_dir} COMPONENT development)
-install(FILES ${PROJECT_BINARY_DIR}/halops.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+function(install_pkgconfig pkgconfig_name pkgconfig_requires)
+    configure_file(cmake/halops.pc.in ${pkgconfig_name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${pkgconfig_name}.pc
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+endfunction()
+install_pkgconfig(halops OpenCL)
+install_pkgconfig(halops-no-opencl "")
 
 if(TARGET halops_generator)
     # Its copy of Halide has a folder of its own, out of the way of any other.

@@ -24,6 +24,10 @@ set(HALOPS_TYPES "${all_types}" CACHE STRING "The types to compile; u8 and s8 sh
 set(HALOPS_PRESET "" CACHE STRING "mobile, for only the schedules that phones use; every schedule if empty")
 set(HALOPS_GENERATOR "" CACHE FILEPATH "A halops_generator built for this machine; built here if empty")
 option(HALOPS_BUILD_TOOLS "Build the halops command and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(HALOPS_LINK_OPENCL "Link OpenCL into whatever links halops::halops" ON)
+if(HALOPS_BUILD_TOOLS AND NOT HALOPS_LINK_OPENCL)
+    message(FATAL_ERROR "The tools call OpenCL themselves: HALOPS_LINK_OPENCL=OFF needs HALOPS_BUILD_TOOLS=OFF")
+endif()
 
 if(NOT HALOPS_PRESET MATCHES "^(mobile)?$")
     message(FATAL_ERROR "HALOPS_PRESET: '${HALOPS_PRESET}' is neither mobile nor empty")

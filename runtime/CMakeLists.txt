@@ -1,3 +1,4 @@
+find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # One entry of the variant list, as far as HALOPS_PRESET, HALOPS_OPERATORS and HALOPS_TYPES want it. MOBILE names those
@@ -22,7 +23,7 @@ endfunction()
 
 add_library(halops_variants STATIC)
 target_include_directories(halops_variants PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(halops_variants PRIVATE OpenCL::OpenCL)
+target_link_libraries(halops_variants PRIVATE halops::opencl_headers)
 include(${PROJECT_SOURCE_DIR}/schedules/variants.cmake)
 halops_write_variant_table(halops_variants halops_builtin_variants)
 
@@ -42,7 +43,7 @@ function(layer folder)
     set(layers ${layers} $<TARGET_OBJECTS:halops_${folder}> PARENT_SCOPE)
 endfunction()
 
-layer(base OpenCL::OpenCL ZLIB::ZLIB)
+layer(base halops::opencl_headers FastFloat::fast_float ZLIB::ZLIB)
 layer(opencl halops_base)
 layer(aot halops_base)
 layer(program halops_opencl halops_aot)
@@ -63,5 +64,5 @@ set_target_properties(halops halops_variants PROPERTIES
 set_target_properties(halops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(halops PUBLIC cxx_std_17)
 target_include_directories(halops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> )
-target_link_libraries(halops PUBLIC OpenCL::OpenCL PRIVATE halops_variants ZLIB::ZLIB)
+target_link_libraries(halops INTERFACE halops::opencl PRIVATE halops_variants ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_link_options(halops PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,noexecstack,-z,defs)

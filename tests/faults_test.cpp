@@ -24,7 +24,12 @@ void fail_each_call(Step step) {
             EXPECT_EQ(status.message(), "");
             break;
         }
-        EXPECT_THAT(status, Fails(StatusCode::opencl_failure, call));
+        if (status.ok()) {
+            // A device can do without some properties; tests/driver says which.
+            EXPECT_THAT(std::string(call), testing::AnyOf("clGetDeviceInfo", "clGetPlatformInfo"));
+        } else {
+            EXPECT_THAT(status, Fails(StatusCode::opencl_failure, call));
+        }
     }
     EXPECT_GT(turn, 5);
 }

@@ -1,5 +1,5 @@
 // The test program defines OpenCL's functions itself, so the library's calls pass through it on their way to the
-// loader.
+// loader. The linker exports them, as the loader defines the same names, and so `load_opencl` finds them first.
 #pragma once
 
 #include <atomic>

@@ -38,12 +38,17 @@ struct DeviceInfo {
 
     /// Whose cost weights and preferences apply: one of `profile_names()`. If empty, the other fields decide.
     std::string profile = {};
+
+    std::string extensions = {};  ///< The driver's list, separated by spaces.
+    bool has_int64 = true;        ///< False for the embedded profile without `cles_khr_int64`.
 };
 
-/// Every device of every platform, in the loader's order. Fails with advice if there is none.
+/// Every device of every platform, in the loader's order. One that cannot tell its name or its limits is left
+/// out. Fails with advice if there is none.
 HALOPS_API Result<std::vector<DeviceInfo>> list_devices();
 
-/// The index of the device that `Context::create` picks: a GPU on any platform before anything else.
+/// The index of the device that `Context::create` picks: of those with OpenCL 1.2 or later, a GPU on any platform
+/// before anything else.
 HALOPS_API size_t default_device(const std::vector<DeviceInfo>& devices);
 
 }  // namespace halops

@@ -4,6 +4,7 @@
 #include "halops/buffer.h"
 #include "halops/context.h"
 #include "halops/convolution.h"
+#include "halops/driver.h"
 #include "halops/fully_connected.h"
 #include "halops/image.h"
 #include "halops/pooling.h"

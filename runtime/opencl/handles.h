@@ -5,8 +5,8 @@
 #include <string>
 #include <type_traits>
 
-#include "halops/opencl.h"
 #include "runtime/base/errors.h"
+#include "runtime/opencl/entry_points.h"
 
 namespace halops::detail {
 

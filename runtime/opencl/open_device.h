@@ -9,6 +9,7 @@ namespace halops::detail {
 
 constexpr uint32_t kNvidia = 0x10de;  // As a vendor id.
 
+// The first step in using a device: it loads the driver if need be, and fails if the device is too old.
 Result<DeviceInfo> describe_device(cl_device_id id);
 
 class OpenDevice {

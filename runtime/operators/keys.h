@@ -6,17 +6,22 @@
 #include <map>
 
 #include "halops/problem.h"
+#include "runtime/base/floats.h"
 #include "runtime/base/words.h"
 
 namespace halops::detail {
 
 template <class Number>
 std::optional<Number> to_number(std::string_view text) {
-    Number number{};
     if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-    return number;
+    if constexpr (std::is_same_v<Number, float>) {
+        return to_float(text);
+    } else {
+        Number number{};
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+        if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+        return number;
+    }
 }
 
 // Empty unless every part is a whole number.

@@ -13,6 +13,7 @@ using namespace detail;
 Result<double> time_runs(cl_command_queue queue, const std::function<Status()>& enqueue, double seconds) try {
     if (queue == nullptr || !enqueue) return invalid("time_runs: the queue and the function must not be null");
     if (!(seconds >= 0 && seconds <= 3600)) return invalid("seconds: ", seconds, " is not from 0 to 3600");
+    HALOPS_TRY(load_opencl());
     const auto run = [&](int64_t calls) -> Result<double> {
         const auto start = std::chrono::steady_clock::now();
         for (int64_t call = 0; call < calls; ++call) HALOPS_TRY(enqueue());

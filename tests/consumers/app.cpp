@@ -1,7 +1,9 @@
-// An app that knows only the installed API. Built with VARIANTS, it also brings a schedule of its own.
+// An app that knows only the installed API. Built with VARIANTS, it also brings a schedule of its own. Built with
+// CALLS_OPENCL, it calls OpenCL through whatever linking halops gave it.
 #include <halops/halops.h>
 
 #include <iostream>
+#include <stdexcept>
 
 #ifdef VARIANTS
 #include VARIANTS
@@ -37,6 +39,13 @@ int main() try {
     const halops::Buffer out = value_of(halops::Buffer::create(context, layer.output()));
     if (!in.upload(context.queue(), std::vector<float>(16, 3)).ok() || !layer.run(context.queue(), {in, out}).ok())
         return 1;
+
+#ifdef CALLS_OPENCL
+    if (clFinish(context.queue()) != CL_SUCCESS) return 1;
+#endif
+    // Standard libraries differ most in how they read and print floats.
+    const std::string line = "post_ops h=1 c=1 post=clamp:-inf:0.1,linear:1e-05:3.4028235e+38";
+    if (halops::to_string(value_of(halops::parse_problem(line))) != line) return 1;
 
     std::cout << "halops " << halops::version() << " ran " << layer.selection().schedule << "\n";
     return value_of(out.download<float>(context.queue())) == std::vector<float>(16, 4 * 3 * 2 + 1) ? 0 : 1;

@@ -9,3 +9,4 @@ FetchContent_MakeAvailable(halops)
 
 add_executable(app ../app.cpp)
 target_link_libraries(app PRIVATE halops::halops)
+target_compile_definitions(app PRIVATE CALLS_OPENCL)
