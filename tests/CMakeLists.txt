@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(lowering)
+add_subdirectory(driver)
 add_subdirectory(release)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -35,6 +36,14 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     set_tests_properties(IntelRuntime PROPERTIES ENVIRONMENT
         "OCL_ICD_VENDORS=${PROJECT_SOURCE_DIR}/.venv/intel/lib/libintelocl.so;HALOPS_EXPECT_IMAGE_VIEWS=1")
 endif()
+
+# Mesa's driver, on the CPU, whose compiled kernels allow smaller work groups than its device does. Debian 12's has
+# images, but no f16 to switch on.
+set(rusticl ${PROJECT_SOURCE_DIR}/.venv/mesa/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/libRusticlOpenCL.so.1)
+add_test(NAME Rusticl
+    COMMAND halops_tests --gtest_filter=*WithTails*_general:*WithTails*_general_texture --gtest_brief=1)
+set_tests_properties(Rusticl PROPERTIES ENVIRONMENT
+    "OCL_ICD_VENDORS=${rusticl};RUSTICL_ENABLE=llvmpipe;RUSTICL_FEATURES=fp16")
 
 add_test(NAME Command COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(Command PROPERTIES ENVIRONMENT HALOPS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
