@@ -7,7 +7,8 @@ block()
 endblock()
 get_property(all_operators GLOBAL PROPERTY HALOPS_GENERATORS)
 list(REMOVE_DUPLICATES all_operators)
-list(REMOVE_ITEM all_operators pack_weights)
+set(helper_generators pack_weights pack_words sum_weights self_test)
+list(REMOVE_ITEM all_operators ${helper_generators})
 set(all_types f32 f16 u8 s8)
 
 # A build folder that had every operator gains the new ones. Release 1.0 did not note which there were.
@@ -48,7 +49,7 @@ if(separable IN_LIST halops_operators)
     list(APPEND halops_operators depthwise conv)
 endif()
 if(depthwise IN_LIST halops_operators OR conv IN_LIST halops_operators)
-    list(APPEND halops_operators pack_weights)
+    list(APPEND halops_operators ${helper_generators})
 endif()
 list(TRANSFORM halops_types REPLACE s8 u8)
 

@@ -15,6 +15,7 @@ enum Row {
     nudge_low,
     nudge_high,
     shift,
+    ratio,  // The bits of the f32 that all the above stand for, which `Precision::fast` may multiply by instead.
     rows,
 };
 

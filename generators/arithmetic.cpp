@@ -10,16 +10,33 @@ using namespace Halide;
 
 namespace {
 
+using Constants = Arithmetic::Constants;
+using At = std::vector<Var>;
+
 // f32 and f16 are both multiplied and added in f32.
 Arithmetic in_floats(DataType type, bool compensated) {
     Arithmetic floats;
-    floats.packed_weight = floats.packed_bias = stored_type(type);
+    floats.packed_weight = stored_type(type);
+    floats.texel = Float(32);
     floats.padding = 0;
-    floats.input = floats.weight = floats.start = [type](const Expr& stored) { return widen(type, stored); };
-    floats.finish = [](const Expr& sum) { return sum; };
-    floats.add_products = [compensated](const Func& sum, const std::vector<Var>& at, const Expr& start, const Expr& a,
-                                        const Expr& b) { return add_up(sum, at, start, a * b, compensated); };
+    floats.input = floats.weight = [type](const Expr& stored) { return widen(type, stored); };
+    floats.start = [type](const Constants& of) { return widen(type, of("bias", stored_type(type), 0)); };
+    floats.add_products = [compensated](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b, const Constants&) {
+        return add_up(sum, at, start, a * b, compensated);
+    };
+    floats.finish = [](Kernel&, const Expr& sum, const Constants&) { return sum; };
     return floats;
+}
+
+// Phones multiply two halves in the time of one f32. A schedule keeps each run of such a sum short.
+Arithmetic in_halves() {
+    Arithmetic halves = in_floats(DataType::f16, false);
+    halves.texel = Float(16);
+    halves.input = halves.weight = [](const Expr& stored) { return reinterpret(Float(16), stored); };
+    halves.add_products = [](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b, const Constants&) {
+        return cast<float>(add_up(sum, at, cast(Float(16), 0), a * b)) + start;
+    };
+    return halves;
 }
 
 // Weights are packed in 16 bits, less their zero point. The input's is subtracted as it is widened, which keeps padded
@@ -28,37 +45,65 @@ Arithmetic in_integers() {
     const Expr zero = Kernel::scalar("input_zero");
     Arithmetic integers = in_floats(DataType::f32, false);
     integers.packed_weight = Int(16);
-    integers.packed_bias = Int(32);
     integers.padding = zero ^ sign_flip();
     integers.input = [zero](const Expr& stored) { return (cast<int>(stored) ^ sign_flip()) - zero; };
     integers.weight = [](const Expr& stored) { return cast<int>(stored); };
-    integers.start = [](const Expr& /*bias*/) { return Expr(0); };
+    integers.start = [](const Constants&) { return Expr(0); };
+    integers.finish = requantize;
     return integers;
 }
 
-// Up to 64 products of 8-bit values add up exactly in f32, which GPUs multiply twice as fast as integers. They convert
-// between the two slowly; but added to 1.5 * 2^23, a small integer lies in the mantissa as it is.
-Arithmetic integers_in_floats() {
-    constexpr int kOffsetBits = 0x4b400000;
+// Up to 64 products of 8-bit values add up exactly in f32, which GPUs multiply twice as fast as integers.
+Arithmetic integers_in_floats(bool fast) {
     const auto less = [](const Expr& bits, const Expr& zero) {
-        return strict_float(reinterpret<float>(bits) - reinterpret<float>(zero + kOffsetBits));
+        return strict_float(reinterpret<float>(bits) - reinterpret<float>(zero + kFloatOffsetBits));
     };
-    Arithmetic exact = in_integers();
-    exact.input = [less](const Expr& stored) {
-        return less(cast<int>(stored) ^ (sign_flip() | kOffsetBits), Kernel::scalar("input_zero"));
+    Arithmetic floats = in_integers();
+    floats.input = [less](const Expr& stored) {
+        return less(cast<int>(stored) ^ (sign_flip() | kFloatOffsetBits), Kernel::scalar("input_zero"));
     };
-    exact.weight = [less](const Expr& stored) { return less(cast<int>(stored) + kOffsetBits, 0); };
-    exact.start = [](const Expr& /*bias*/) { return Expr(0x1.8p23F); };
-    exact.finish = [](const Expr& sum) { return reinterpret<int>(sum) - kOffsetBits; };
-    return exact;
+    floats.weight = [less](const Expr& stored) { return less(cast<int>(stored) + kFloatOffsetBits, 0); };
+    if (fast) {
+        floats.start = [](const Constants& of) { return cast<float>(of("bias", Int(32), 0)); };
+        floats.finish = requantize_in_f32;
+        return floats;
+    }
+    floats.start = [](const Constants&) { return Expr(kFloatOffset); };
+    floats.finish = [](Kernel& kernel, const Expr& sum, const Constants& of) {
+        return requantize(kernel, reinterpret<int>(sum) - kFloatOffsetBits, of);
+    };
+    return floats;
+}
+
+// A dot product takes both sides as signed bytes, with their zero points still in. sum_weights.cpp says how the start
+// of a sum, and a second product where the weights have zero points, take those out.
+Arithmetic in_dots() {
+    const auto each_byte = [](const Expr& value) { return cast<uint32_t>(value) * 0x01010101; };
+    const Expr to_signed = each_byte(sign_flip() ^ 128);
+    Arithmetic dots = in_integers();
+    dots.in_words = true;
+    dots.packed_weight = UInt(32);
+    dots.padding = each_byte(dots.padding);
+    dots.input = [to_signed](const Expr& stored) { return stored ^ to_signed; };
+    dots.weight = [](const Expr& stored) { return stored; };
+    dots.start = [](const Constants& of) { return of("corrections", Int(32), 0); };
+    dots.add_products = [](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b, const Constants& of) {
+        const Expr zeros = reinterpret<uint32_t>(of("corrections", Int(32), 1));
+        sum(at) = start;
+        sum(at) += lowering::accumulating_call("dot", Int(32), {a, b}) +
+                   select(has_weight_zeros(), lowering::accumulating_call("dot", Int(32), {~a, zeros}), 0);
+        return sum(at);
+    };
+    return dots;
 }
 
 }  // namespace
 
 Arithmetic Arithmetic::of(const Parameters& parameters) {
-    if (parameters.is_float()) return in_floats(parameters.type, parameters.tile.compensated);
-    const int side = parameters.tile.kernel;
-    return side > 0 && side * side <= 64 ? integers_in_floats() : in_integers();
+    const Tile& tile = parameters.tile;
+    if (parameters.is_float()) return tile.fast ? in_halves() : in_floats(parameters.type, tile.compensated);
+    if (tile.dot) return in_dots();
+    return tile.kernel > 0 && tile.kernel * tile.kernel <= 64 ? integers_in_floats(tile.fast) : in_integers();
 }
 
 Expr add_up(const Func& sum, const std::vector<Var>& at, const Expr& start, const Expr& term, bool compensated) {

@@ -19,9 +19,10 @@ void multiply_patches(Kernel& kernel, schedules::ConvolutionStages& stages, cons
     // Both factors are zero where there is no term: a zero weight alone would not cancel an Inf or a NaN.
     term = terms.all;
     weight(o, k, group) = filter.packed.weight(column, terms.row(k), terms.has_row(k));
-    const Expr bias = arithmetic.start(filter.packed.bias(column));
-    const Expr products = arithmetic.add_products(sum, {o, pixel, group}, cast(bias.type(), 0),
-                                                  patch(term, pixel, group), weight(o, term, group));
+    // The bias comes last, so that it need not wait in registers, or be added by each slice of the sum.
+    const auto constants = filter.packed.constants(column);
+    const Expr bias = arithmetic.start(constants);
+    const Expr products = arithmetic.add_products(sum, {o, pixel, group}, cast(bias.type(), 0), patch(term, pixel, group), weight(o, term, group), constants);
     result(o, pixel, group) = filter.finish(products + bias, column, at, inside);
     store(o, pixel, group) = filter.output.write_if(inside, at, result(o, pixel, group));
 
@@ -34,7 +35,7 @@ void convolution(Kernel& kernel, const Parameters& parameters) {
     schedules::check_convolution(parameters);
     const Filter filter(kernel, parameters, 4, contract::block_columns(parameters.tile));
     const Window window(kernel, parameters.tile);
-    const Terms terms(kernel, parameters.tile, filter.input, window.x.size, window.y.size,
+    const Terms terms(kernel, parameters.tile, filter, window.x.size, window.y.size,
                       Kernel::scalar("fixed_one_tap") != 0);
     const PixelOrder pixels(kernel, filter.output, parameters.tile);
     schedules::ConvolutionStages stages;

@@ -15,8 +15,9 @@ Expr sum_over_window(schedules::DepthwiseStages& stages, const Window& window, c
     auto& [c, x, y, n, tap, source, weight, sum, result, store] = stages;
     tap = window.taps();
     weight(c, x, y) = packed.weight(c, y * window.x.size + x);
-    return arithmetic.add_products(sum, {c, x, y, n}, arithmetic.start(packed.bias(c)),
-                                   source(c, window.x(x, tap.x), window.y(y, tap.y), n), weight(c, tap.x, tap.y));
+    const auto constants = packed.constants(c);
+    return arithmetic.add_products(sum, {c, x, y, n}, arithmetic.start(constants),
+                                   source(c, window.x(x, tap.x), window.y(y, tap.y), n), weight(c, tap.x, tap.y), constants);
 }
 
 namespace {

@@ -1,7 +1,7 @@
 #include "generators/filter.h"
 
 #include "generators/post_ops.h"
-#include "generators/requantize.h"
+
 
 namespace halops::generators {
 
@@ -23,39 +23,62 @@ Expr PackedFilter::has(const Expr& column) const {
 
 Expr PackedFilter::weight(const Expr& column, const Expr& row, const Expr& wanted) const {
     // The texture unit widens f16 by itself.
-    if (is_texture_) return lowering::read_image(prefix_ + "weights", column, select(wanted, row, -1));
+    if (is_texture_) return lowering::read_image(prefix_ + "weights", arithmetic_.texel, column, select(wanted, row, -1));
     const Expr block = block_ == 0 ? 0 : column / lanes_ / (block_ / lanes_);
     const Expr index = column + (block_ == 0 ? row * vectors_ * lanes_ : (block * (rows_ - 1) + row) * block_);
     return arithmetic_.weight(lowering::read({prefix_ + "weights", arithmetic_.packed_weight, lanes_, true},
                                              wanted && has(column), index, 0));
 }
 
-Expr PackedFilter::constant(const std::string& array, Halide::Type type, const Expr& column, int row) const {
-    return lowering::read({prefix_ + array, type, lanes_, true}, has(column), column + row * vectors_ * lanes_, 0);
+Arithmetic::Constants PackedFilter::constants(const Expr& column) const {
+    return [this, column](const char* array, Halide::Type type, int row) {
+        return lowering::read({prefix_ + array, type, lanes_, true}, has(column), column + row * vectors_ * lanes_, 0);
+    };
 }
 
-Expr PackedFilter::bias(const Expr& column) const {
-    return constant("bias", arithmetic_.packed_bias, column);
+namespace {
+
+Tensor input_of(Kernel& kernel, const Parameters& parameters, const Arithmetic& arithmetic, int lanes) {
+    const int aligned = parameters.tile.aligned_input ? lanes : 1;
+    Tensor input(kernel, "input", arithmetic.in_words ? Halide::UInt(32) : stored_type(parameters.type), parameters.layout, aligned);
+    if (parameters.tile.lazy) input.share_reads();
+    return input;
 }
+
+}  // namespace
 
 Filter::Filter(Kernel& kernel, const Parameters& parameters, int lanes, int block)
     : arithmetic(Arithmetic::of(parameters)),
-      input(Tensor::input(kernel, parameters, lanes)),
+      input(input_of(kernel, parameters, arithmetic, lanes)),
       output(Tensor::output(kernel, parameters, lanes)),
       packed(kernel, parameters, "", block, lanes),
       kernel_(kernel),
       parameters_(parameters) {}
 
+// Where the input's channels are not whole, aligned words, a word is put together from them.
+Expr Filter::gathered_word(const Tensor::At& at, const Expr& wanted) const {
+    const Tensor elements = Tensor::strided("input_elements", stored_type(parameters_.type), 4);
+    const int bits = stored_type(parameters_.type).bits();
+    Expr word;
+    for (int i = 0; i < 32 / bits; ++i) {
+        const Expr channel = at[0] * (32 / bits) + i;
+        const Expr element = elements.read_if(wanted && channel < elements.extent(0), {channel, at[1], at[2], at[3]}, arithmetic.padding);
+        word = i == 0 ? cast<uint32_t>(element) : word | cast<uint32_t>(element) << (i * bits);
+    }
+    return word;
+}
+
 Expr Filter::padded(const Tensor::At& at, const Expr& wanted) const {
-    return arithmetic.input(input.read_if(wanted && input.contains(at, 1), at, arithmetic.padding));
+    const Expr inside = wanted && input.contains(at, 1);
+    const Expr whole = input.read_if(inside, at, arithmetic.padding);
+    const bool may_gather = arithmetic.in_words && input.lanes() == 1 && parameters_.type != DataType::f32;
+    return arithmetic.input(may_gather ? select(Kernel::scalar("fixed_has_words") != 0, whole, gathered_word(at, inside)) : whole);
 }
 
 Expr Filter::finish(const Expr& sum, const Expr& column, const Tensor::At& at, const Expr& inside) const {
-    const Expr total = arithmetic.finish(sum);
-    if (parameters_.is_float())
-        return narrow(parameters_.type, apply_post_ops(kernel_, parameters_, output, total, at, inside));
-    const auto table = [&](int row) { return packed.constant("requantization", Halide::Int(32), column, row); };
-    return requantize(kernel_, total, packed.bias(column), table);
+    Expr total = arithmetic.finish(kernel_, sum, packed.constants(column));
+    if (!parameters_.is_float()) return total;
+    return narrow(parameters_.type, apply_post_ops(kernel_, parameters_, output, total, at, inside));
 }
 
 }  // namespace halops::generators

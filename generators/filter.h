@@ -16,9 +16,7 @@ public:
     Expr group_columns() const { return group_columns_; }
     // Zero unless `wanted`.
     Expr weight(const Expr& column, const Expr& row, const Expr& wanted = always()) const;
-    // One of a column's constants.
-    Expr constant(const std::string& array, Halide::Type type, const Expr& column, int row = 0) const;
-    Expr bias(const Expr& column) const;
+    Arithmetic::Constants constants(const Expr& column) const;
 
     // As the columns of a block are read for any pixel, the last may be asked for past the end.
     void guard_columns() { guards_columns_ = true; }
@@ -41,8 +39,7 @@ public:
 
     // The input with zeros all round it. `wanted` must imply that the channel exists.
     Expr padded(const Tensor::At& at, const Expr& wanted = always()) const;
-    // From a sum to the stored value that belongs at `at`, if that is `inside` the output. In floats the sum has its
-    // bias.
+    // From a sum to the stored value that belongs at `at`, if that is `inside` the output.
     Expr finish(const Expr& sum, const Expr& column, const Tensor::At& at, const Expr& inside) const;
 
     const Arithmetic arithmetic;
@@ -50,6 +47,8 @@ public:
     const PackedFilter packed;
 
 private:
+    Expr gathered_word(const Tensor::At& at, const Expr& wanted) const;
+
     Kernel& kernel_;
     Parameters parameters_;
 };

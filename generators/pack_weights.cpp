@@ -1,33 +1,51 @@
-// Weight packing: from the caller's order to the matrix of contract/packed_weights.h. 8-bit weights become 16-bit, less
-// their zero point.
-#include "generators/tensor.h"
+// Weight packing: from the caller's order to the matrix of contract/packed_weights.h.
+#include "generators/source_weights.h"
 #include "schedules/elementwise.h"
 
 namespace halops::generators {
 namespace {
 
+// An element for each weight. 8-bit weights become 16-bit, less their zero point.
 void pack_weights(Kernel& kernel, const Parameters& parameters) {
     const bool is_8_bit = parameters.type == DataType::u8;
-    const Tensor input = Tensor::strided("input", stored_type(parameters.type), 3);  // (output, input channel, tap)
+    const SourceWeights weights(parameters.type);
     const Tensor output = Tensor::strided("output", stored_type(is_8_bit ? DataType::s16 : parameters.type), 3);
     const Var column("column"), row("row"), block("block");
-    const Expr outputs = Kernel::scalar("out_per_group"), blocks = Kernel::scalar("blocks_per_group");
     Func store("store");
 
-    const Expr o = block % blocks * output.extent(0) + column;
-    const Tensor::At from = {block / blocks * outputs + o, row % input.extent(1), row / input.extent(1)};
-    const Expr is_weight = o < outputs && input.contains(from);
-    Expr weight = input.read_if(is_weight, from);
-    if (is_8_bit)
-        weight = cast<int16_t>(
-            select(is_weight, (cast<int>(weight) ^ Kernel::scalar("flip")) - Kernel::scalar("zero_point"), 0));
-    store(column, row, block) = output.write_if(output.contains({column, row, block}), {column, row, block}, weight);
+    const Expr o = weights.output_channel(column, block, output.extent(0));
+    const Tensor::At from = {o, row % weights.channels(), row / weights.channels()};
+    const Expr packed = is_8_bit ? cast<int16_t>(select(weights.has(from), weights.as_signed(from) - weights.zero_point(o), 0)) : weights(from);
+    store(column, row, block) = output.write_if(output.contains({column, row, block}), {column, row, block}, packed);
+
+    kernel.launch_over(store, output.extents());
+    schedules::one_item_each(store, parameters.tile.threads);
+}
+
+// A 32-bit word for each run of neighbouring input channels. Each tap starts a word, and 8-bit weights become signed.
+void pack_words(Kernel& kernel, const Parameters& parameters) {
+    const int bits = stored_type(parameters.type).bits();
+    const SourceWeights weights(parameters.type);
+    const Tensor output = Tensor::strided("output", Halide::UInt(32), 3);
+    const Var column("column"), row("row"), block("block");
+    const Expr words_per_tap = kernel.derive("words_per_tap", (weights.channels() * bits + 31) / 32);
+    Func store("store");
+
+    const Expr o = weights.output_channel(column, block, output.extent(0));
+    Expr word = cast<uint32_t>(0);
+    for (int i = 0; i < 32 / bits; ++i) {
+        const Tensor::At from = {o, row % words_per_tap * (32 / bits) + i, row / words_per_tap};
+        const Expr part = bits == 8 ? cast<uint8_t>(weights.as_signed(from)) : reinterpret(Halide::UInt(bits), weights(from));
+        word = word | cast<uint32_t>(part) << (i * bits);
+    }
+    store(column, row, block) = output.write_if(output.contains({column, row, block}), {column, row, block}, word);
 
     kernel.launch_over(store, output.extents());
     schedules::one_item_each(store, parameters.tile.threads);
 }
 
 const Generator kPackWeights("pack_weights", pack_weights);
+const Generator kPackWords("pack_words", pack_words);
 
 }  // namespace
 }  // namespace halops::generators

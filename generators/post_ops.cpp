@@ -66,8 +66,8 @@ lowering::Function chain_function(const std::string& name, int lanes) {
 }
 
 Expr apply_chain(Kernel& kernel, const std::string& name, const std::vector<Expr>& arguments) {
-    kernel.functions[name + "_ops"] = [name](int lanes) { return chain_function(name, lanes); };
-    return call(name + "_ops", Float(32), arguments);
+    kernel.functions[name + "_chain"] = [name](int lanes) { return chain_function(name, lanes); };
+    return call(name + "_chain", Float(32), arguments);
 }
 
 // An operand has the output's extents, and a stride of zero where it is broadcast. One that is not aligned as the

@@ -15,7 +15,7 @@ void separable(Kernel& kernel, const Parameters& parameters) {
     PackedFilter window_weights(kernel, parameters, "depthwise_", 0, 4);
     window_weights.guard_columns();
     const Window window(kernel, parameters.tile);
-    const Terms terms(kernel, parameters.tile, filter.input, 1, 1, always());
+    const Terms terms(kernel, parameters.tile, filter, 1, 1, always());
     const PixelOrder pixels(kernel, filter.output, parameters.tile);
     schedules::DepthwiseStages first;
     schedules::ConvolutionStages second;

@@ -33,6 +33,8 @@ public:
     Expr extent(int axis) const;
     At extents() const;
     int lanes() const { return array_.alignment; }
+    // Lets equal reads be one. The kernel must make all its reads of the tensor before its first write.
+    void share_reads() { array_.is_constant = true; }
 
     // Whether the position is inside, on this axis and the ones after it.
     Expr contains(const At& at, int first_axis = 0) const;

@@ -1,9 +1,9 @@
 // How a direct convolution numbers the terms of a sum: tap after tap, and within a tap the group's input channels. Each
-// tap starts a vector of channels, and the last step of the schedule's loop is filled up; so some numbers are no term.
+// tap may start a new vector, and the last step of the schedule's loop is filled up; so some numbers are no term.
 #pragma once
 
 #include "contract/packed_weights.h"
-#include "generators/tensor.h"
+#include "generators/filter.h"
 
 namespace halops::generators {
 
@@ -27,36 +27,40 @@ private:
 class Terms {
 public:
     // `one_tap` is whether the window is 1x1, as a constant or a `fixed_` scalar.
-    Terms(Kernel& kernel, const Tile& tile, const Tensor& input, const Expr& width, const Expr& height,
-          const Expr& one_tap)
-        : channels(kernel, "in_per_group", input.lanes()),
-          is_dense_(input.lanes() > 1),
+    Terms(Kernel& kernel, const Tile& tile, const Filter& filter, const Expr& width, const Expr& height, const Expr& one_tap)
+        : channels(kernel, "in_per_group", filter.input.lanes()),
+          // Four channels that are read one by one can still share their tap. Four words would leave too many unused.
+          lanes_(filter.arithmetic.in_words ? filter.input.lanes() : 4),
+          is_dense_(lanes_ == filter.input.lanes()),
           width_(width),
           one_tap_(one_tap),
-          tap_quads_(kernel.derive("quads_per_tap", (Kernel::scalar("in_per_group") + 3) / 4)),
-          row_quads_(kernel.derive("quads_per_row", tap_quads_ * width)),
-          quads_(kernel.derive("quads", row_quads_ * height)) {
+          per_tap_(kernel.derive("vectors_per_tap", (Kernel::scalar("in_per_group") + (lanes_ - 1)) / lanes_)),
+          per_row_(kernel.derive("vectors_per_row", per_tap_ * width)),
+          vectors_(kernel.derive("term_vectors", per_row_ * height)) {
         const int step = contract::step_terms(tile);
-        all = RDom(0, kernel.derive("steps", (quads_ * 4 + (step - 1)) / step) * step, "term");
+        steps = kernel.derive("steps", (vectors_ * lanes_ + (step - 1)) / step);
+        all = RDom(0, steps * step, "term");
     }
 
-    Expr tap_y(const Expr& k) const { return select(one_tap_, 0, k / 4 / row_quads_); }
+    Expr tap_y(const Expr& k) const { return select(one_tap_, 0, k / lanes_ / per_row_); }
     Expr tap_x(const Expr& k) const { return tap(k) - tap_y(k) * width_; }
-    Expr channel(const Expr& k) const { return k - tap(k) * tap_quads_ * 4; }
-    Expr has(const Expr& k) const { return is_dense_ ? k / 4 < quads_ : k / 4 < quads_ && channels.has(channel(k)); }
+    Expr channel(const Expr& k) const { return k - tap(k) * per_tap_ * lanes_; }
+    Expr has(const Expr& k) const { return k / lanes_ < vectors_ && (is_dense_ ? always() : channels.has(channel(k))); }
 
     // In the packed weights. Dense terms are its rows, and zeros follow them there.
     Expr row(const Expr& k) const { return is_dense_ ? k : tap(k) * channels.count() + channel(k); }
     Expr has_row(const Expr& k) const { return is_dense_ ? always() : has(k); }
 
     const GroupChannels channels;
+    Expr steps;
     RDom all;
 
 private:
-    Expr tap(const Expr& k) const { return select(one_tap_, 0, k / 4 / tap_quads_); }
+    Expr tap(const Expr& k) const { return select(one_tap_, 0, k / lanes_ / per_tap_); }
 
+    int lanes_;
     bool is_dense_;
-    Expr width_, one_tap_, tap_quads_, row_quads_, quads_;
+    Expr width_, one_tap_, per_tap_, per_row_, vectors_;
 };
 
 }  // namespace halops::generators

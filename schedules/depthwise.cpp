@@ -19,7 +19,10 @@ Func hold(Func stage, const LoopLevel& level, int channels) {
 
 int depthwise_lanes(const Parameters& parameters) {
     const int lanes = parameters.tile.channels;
-    check_abilities(parameters, bytes | textures | fixed_window);
+    check_abilities(parameters, bytes | textures | fixed_window | fast);
+    check_rule(!parameters.tile.fast || parameters.type == DataType::f16 ||
+                   (parameters.type == DataType::u8 && parameters.tile.kernel > 0 && parameters.tile.kernel <= 8),
+               "fast: only for f16, and for u8 with a fixed window of up to 8");
     check_rule(!parameters.has_texture() || lanes == 4, "channels: a depthwise texture needs exactly 4");
     check_rule(lanes <= 8 && (lanes & (lanes - 1)) == 0, "channels: it must be 1, 2, 4 or 8");
     return lanes;
@@ -35,8 +38,9 @@ void sum_windows_in_registers(DepthwiseStages& stages, const LoopLevel& level, c
     } else {
         accumulate.unroll(tap.x);
         if (!tile.row_by_row) accumulate.unroll(tap.y);
-        hold(source, tile.row_by_row ? LoopLevel(sum, tap.y) : level, tile.channels);
-        hold(weight, LoopLevel(sum, tap.y), tile.channels);
+        // Left inline, equal reads become one where the first of them is.
+        if (!tile.lazy) hold(source, tile.row_by_row ? LoopLevel(sum, tap.y) : level, tile.channels);
+        hold(weight, LoopLevel(sum, tile.lazy ? tap.x : tap.y), tile.channels);
     }
 }
 

@@ -20,8 +20,25 @@ LoopLevel number_work_items(const Func& store, const Parameters& parameters) {
                              parameters.tile.threads);
 }
 
-void one_item_each(const Func& store, int threads) {
-    number_work_items(store, store.args(), threads);
+// Halide finds an item's one element only if the loops that it fuses have been split.
+void one_item_each(Func store, int threads, const std::vector<Func>& sums) {
+    std::vector<VarOrRVar> order;
+    for (const Var& axis : store.args()) {
+        const Var one("one_" + axis.name());
+        store.split(axis, axis, one, 1, kOverhang);
+        order.insert(order.begin(), one);
+        order.emplace_back(axis);
+    }
+    const LoopLevel per_item = number_work_items(store.reorder(order), store.args(), threads);
+    for (Func sum : sums) {
+        sum.compute_at(per_item).store_in(MemoryType::Register);
+        for (const Var& axis : sum.args()) sum.bound_extent(axis, 1);
+    }
+}
+
+void one_group(Func store, int threads) {
+    const Var group("group"), item = store.args()[1];
+    store.vectorize(store.args()[0]).gpu_tile(item, group, item, threads, kOverhang);
 }
 
 void take_channels(lowering::Kernel& kernel, const Var& lane, int lanes) {

@@ -14,7 +14,10 @@ Halide::LoopLevel number_work_items(Halide::Func store, const std::vector<Halide
 // The same for (channel, x, y, batch), so that neighbouring items take neighbouring addresses in the layout.
 Halide::LoopLevel number_work_items(const Halide::Func& store, const Parameters& parameters);
 // One work item writes one element, in the order of the Func's own axes.
-void one_item_each(const Halide::Func& store, int threads);
+// It keeps its element of each of the `sums`, which have the same axes, in a register.
+void one_item_each(Halide::Func store, int threads, const std::vector<Halide::Func>& sums = {});
+// One work group writes all of (lane, item), a vector to an item.
+void one_group(Halide::Func store, int threads);
 
 // Splits the first axis into vectors of channels, which must fill it.
 void take_channels(lowering::Kernel& kernel, const Halide::Var& lane, int lanes);

@@ -13,7 +13,7 @@ public:
                 layout_,
                 storage_,
                 {kernel_, stride_, channels_, columns_, rows_, threads_, pixel_threads_, slices_, depth_, local_,
-                 row_by_row_, aligned_input_, aligned_output_, compensated_, patch_columns_, patch_rows_}};
+                 row_by_row_, aligned_input_, aligned_output_, compensated_, patch_columns_, patch_rows_, fast_, dot_, lazy_}};
     }
 
 private:
@@ -46,6 +46,9 @@ private:
     Halide::GeneratorParam<bool> compensated_{"compensated", kDefault.compensated};
     Halide::GeneratorParam<int> patch_columns_{"patch_columns", kDefault.patch_columns, 1, 16};
     Halide::GeneratorParam<int> patch_rows_{"patch_rows", kDefault.patch_rows, 1, 16};
+    Halide::GeneratorParam<bool> fast_{"fast", kDefault.fast};
+    Halide::GeneratorParam<bool> dot_{"dot", kDefault.dot};
+    Halide::GeneratorParam<bool> lazy_{"lazy", kDefault.lazy};
 };
 
 }  // namespace halops::schedules

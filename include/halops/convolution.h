@@ -49,17 +49,27 @@ struct ConvolutionDesc {
 
     Quantization weight_quantization = {};
     Quantization output_quantization = {};
-    /// If set, the weights are s8 with zero point 0, and `Weights::weight_scales` has a scale per output channel.
+    /// If set, `Weights::weight_scales` has a scale per output channel. The weights are then s8 with zero point 0, unless
+    /// their `WeightFormat` says otherwise.
     bool per_channel_weights = false;
+};
+
+/// How a convolution's weights differ from what its input's type implies.
+struct WeightFormat {
+    std::optional<DataType> type = {};  ///< For an 8-bit input: u8 or s8, whichever the input is.
+    /// With `per_channel_weights`: `Weights::weight_zero_points` has a zero point per output channel, too.
+    bool per_channel_zero_points = false;
 };
 
 struct DepthwiseConv2dDesc : ConvolutionDesc {
     int64_t multiplier = 1;  ///< Output channel `o` reads input channel `o / multiplier`.
+    WeightFormat weight_format = {};
 };
 
 struct Conv2dDesc : ConvolutionDesc {
     int64_t out_channels = 0;
     int64_t groups = 1;  ///< Divides both channel counts.
+    WeightFormat weight_format = {};
 };
 
 /// Each channel is filtered on its own.

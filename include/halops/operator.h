@@ -13,6 +13,9 @@ namespace detail {
 class OperatorState;
 }
 
+/// `exact` keeps the documented error bounds. `fast` trades some accuracy for speed: docs/operators.md says how much.
+enum class Precision { exact, fast };
+
 struct Options {
     /// Forces a schedule by name; empty lets the library choose. Names may change between releases.
     std::string schedule = {};
@@ -21,6 +24,7 @@ struct Options {
     bool specialize = false;
     /// Lets the library choose an implementation that needs `RunArgs::workspace`. A separable convolution always may.
     bool allow_workspace = false;
+    Precision precision = Precision::exact;
 };
 
 /// One named part of a launch's estimated time. A device profile gives each name a weight.
@@ -89,6 +93,7 @@ struct Weights {
     Array weight_scales = {};             ///< For per-channel 8-bit weights: f32, in host memory.
     std::vector<cl_event> wait_for = {};  ///< Packing starts after these.
     cl_event* done = nullptr;             ///< If set, receives an event for the packing, which the caller releases.
+    Array weight_zero_points = {};  ///< Under `WeightFormat::per_channel_zero_points`: of the weights' type.
 };
 
 struct RunArgs {

@@ -9,12 +9,13 @@
 namespace halops::detail {
 namespace {
 
-constexpr std::array<std::pair<const char*, Array Weights::*>, 5> kWeightArrays = {
+constexpr std::array<std::pair<const char*, Array Weights::*>, 6> kWeightArrays = {
     {{"weights", &Weights::weights},
      {"bias", &Weights::bias},
      {"pointwise_weights", &Weights::pointwise_weights},
      {"pointwise_bias", &Weights::pointwise_bias},
-     {"weight_scales", &Weights::weight_scales}}};
+     {"weight_scales", &Weights::weight_scales},
+     {"weight_zero_points", &Weights::weight_zero_points}}};
 
 bool is_empty(const Array& array) {
     return (array.host == nullptr || array.host_bytes == 0) && array.device.memory == nullptr;

@@ -3,6 +3,7 @@
 
 #include "halops/version.h"
 #include "runtime/context/context_state.h"
+#include "runtime/context/self_test.h"
 #include "runtime/opencl/images.h"
 #include "runtime/tuning/tuned_choices.h"
 
@@ -88,6 +89,7 @@ Result<Context> Context::adopt(cl_context context, cl_device_id device, const Co
     HALOPS_CL(clRetainContext, context);
     const auto retained = own(context);
     auto open = std::make_shared<OpenDevice>(retained, queue, info, options);
+    target.tested_form = tested_forms(open, target.variants, {options.log});
     return Context(std::make_shared<ContextState>(ContextState{{options.log}, std::move(target), std::move(open)}));
 }
 HALOPS_CATCH

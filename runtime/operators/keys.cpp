@@ -131,6 +131,18 @@ void Keys::quantization(const char* name, std::optional<Quantization>& quantizat
     });
 }
 
+void Keys::optional_type(const char* name, std::optional<DataType>& type, const std::vector<DataType>& among) {
+    if (type) fail(check_enumerator(name, *type));
+    Key key{name, "word", "", {}, false};
+    for (const DataType choice : among) key.words.push_back(word_for(choice));
+    custom(key, type ? to_string(*type) : "", [&](std::string_view text) -> std::string {
+        const auto found = std::find(key.words.begin(), key.words.end(), text);
+        if (found == key.words.end()) return "is not one of " + join(key.words, ", ");
+        type = among[found - key.words.begin()];
+        return "";
+    });
+}
+
 void Keys::steps(const char* name, std::vector<PostOp>& chain) {
     std::vector<std::string> printed;
     for (const PostOp& step : chain) {

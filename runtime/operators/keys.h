@@ -56,6 +56,8 @@ public:
     void quantization(const char* name, Quantization& quantization, DataType type, bool* per_channel = nullptr);
     // The same, where leaving it out means something of its own.
     void quantization(const char* name, std::optional<Quantization>& quantization, DataType type);
+    // One of these types, or none.
+    void optional_type(const char* name, std::optional<DataType>& type, const std::vector<DataType>& among);
     void steps(const char* name, std::vector<PostOp>& chain);
     // n, h, w and c.
     void extents(Dims& shape);

@@ -16,6 +16,8 @@ struct Work {
     double registers = 32;
     double bytes = 0;  // That the whole launch must move.
     bool stages_operands = false;
+    // The values that an item must hold at once, however well it is compiled; infinite if it keeps some in memory.
+    double least_registers = 0;
 };
 
 // Fills in the launch's family, terms and estimate.

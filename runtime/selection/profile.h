@@ -1,6 +1,7 @@
 // A profile: what is known of a family of devices. profiles.cpp has them all, as data.
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <string_view>
 
@@ -30,7 +31,10 @@ struct Profile {
     const CostWeights* weights = nullptr;
     bool weights_are_its_own = false;  // Borrowed weights go without their correction for each schedule.
     double local_memory_factor = 1;    // On the time of a schedule that stages its operands there.
-    const char* why_not_textures = nullptr;
+    // The most registers that a work item can have, where no cache hides what it would spill.
+    double item_registers = HUGE_VAL;
+    // Null if the device is better off with its weights in a texture.
+    const char* (*why_not_textures)(const DeviceInfo&) = [](const DeviceInfo&) -> const char* { return nullptr; };
 };
 
 // In the order in which they are tried on a device.

@@ -48,7 +48,7 @@ Profile nvidia() {
     profile.unit.local_memory_bytes = 228 << 10;
     profile.cache_bytes = 24 << 20;
     profile.weights_are_its_own = true;
-    profile.why_not_textures = "buffers measured faster on NVIDIA GPUs";
+    profile.why_not_textures = [](const DeviceInfo&) { return "buffers measured faster on NVIDIA GPUs"; };
 
     DeviceInfo& device = profile.typical;
     device.vendor_id = kNvidia;
@@ -69,9 +69,17 @@ Profile mali() {
     profile.unit = {8, 3, 768, 768 * 32, 32 << 10};
     profile.cache_bytes = 128 << 10;
     profile.local_memory_factor = 4;  // It has none of its own.
+    profile.item_registers = 64;
+    profile.why_not_textures = [](const DeviceInfo& device) {
+        const std::string name = lower_case(device.name) + " ";
+        const size_t g71 = name.find("mali-g71");
+        const bool is_g71 = g71 != std::string::npos && (name[g71 + 8] < '0' || name[g71 + 8] > '9');
+        return is_g71 || name.find("mali-t") != std::string::npos ? "the texture units of Midgard and the Mali-G71 are no help" : nullptr;
+    };
 
     DeviceInfo& device = profile.typical;
     device.vendor_id = 0x13b5;
+    device.extensions = "cl_khr_fp16 cl_arm_integer_dot_product_int8";
     device.compute_units = 2;
     device.max_work_group_size = 384;
     device.max_work_items = {384, 384, 384};
@@ -93,9 +101,11 @@ Profile adreno() {
     profile.unit = {64, 2, 2048, 96 * 4 * 128, 32 << 10};
     profile.cache_bytes = 128 << 10;
     profile.local_memory_factor = 4;  // It is slower than the texture cache.
+    profile.item_registers = 96;  // It has more, but then too few items are resident to hide a read.
 
     DeviceInfo& device = profile.typical;
     device.vendor_id = 0x5143;
+    device.extensions = "cl_khr_fp16";
     device.compute_units = 2;
     device.max_work_group_size = 1024;
     device.max_work_items = {1024, 1024, 1024};
@@ -109,6 +119,7 @@ Profile cpu() {
     Profile profile = gpu_profile("cpu", "A CPU");
     profile.is_member = [](const DeviceInfo& /*device*/) { return true; };
     profile.local_memory_factor = 4;  // It is ordinary memory, and a barrier splits the kernel's loops.
+    profile.why_not_textures = [](const DeviceInfo&) { return "a texture is several times slower on a CPU"; };
 
     DeviceInfo& device = profile.typical;
     device.is_gpu = device.dedicated_local_memory = false;

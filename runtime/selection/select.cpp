@@ -29,6 +29,7 @@ Status check_storage(const Variant& variant, const Options& options, const Stora
 
 Status check_request(const Node& node, const DeviceInfo& device, const Options& options, const StorageChoice& rule) {
     HALOPS_TRY(check_enumerator("storage", options.storage));
+    HALOPS_TRY(check_enumerator("precision", options.precision));
     for (const Port& input : node.inputs) HALOPS_TRY(check_fits_device(input.role, input.footprint.bytes(), device));
     HALOPS_TRY(check_fits_device("output", node.output.footprint.bytes(), device));
     if (const int64_t elements = node.output.desc.elements(); elements > kByteLimit - (1 << 16))
@@ -42,7 +43,7 @@ Status check_request(const Node& node, const DeviceInfo& device, const Options& 
 std::string tuned_schedule(const Node& node, const Target& target, const Options& options) {
     for (const ViewLanes& lanes : {view_lanes(node), ViewLanes()}) {
         for (const bool specialized : {options.specialize, !options.specialize}) {
-            const auto entry = target.tuned.find({node.tuning_key, lanes, specialized});
+            const auto entry = target.tuned.find({node.tuning_key, lanes, specialized, options.precision});
             if (entry != target.tuned.end()) return entry->second;
         }
     }
@@ -107,6 +108,8 @@ const Implementation* find_implementation(const Node& node, const std::vector<Im
 
 Result<Program> plan_program(const Implementation& implementation, const Node& node, const Target& target,
                              const Options& options, const Rejections& rejections) {
+    if (implementation.variant != nullptr && implementation.variant->tile.fast && options.precision != Precision::fast)
+        return unsupported("serves only Precision::fast");
     Planner planner(node, target, options, rejections);
     HALOPS_TRY(implementation.plan(planner));
     const std::vector<Value>& values = planner.program().values;

@@ -88,8 +88,13 @@ Result<std::vector<uint8_t>> Probe::output_of(const Operator& layer) const {
     return buffers_[0].download<uint8_t>(context_.queue());
 }
 
-bool Probe::agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>& expected) const {
+bool Probe::agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>& expected, Precision precision) const {
     if (output == expected) return true;
+    const bool is_fast = precision == Precision::fast;
+    if (is_fast && is_8_bit(output_type_)) {
+        const int flip = output_type_ == DataType::s8 ? 128 : 0;
+        return std::equal(output.begin(), output.end(), expected.begin(), [&](int a, int b) { return std::abs((a ^ flip) - (b ^ flip)) <= 1; });
+    }
     if (tolerance_ == 0) return false;
     // A driver may fuse the post-ops' operations differently from one kernel to the next.
     double largest = 0;
@@ -101,7 +106,7 @@ bool Probe::agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>
         if (std::isfinite(wanted)) largest = std::max(largest, std::abs(wanted));
         if (got != wanted && !std::isnan(wanted)) worst = std::max(worst, std::abs(got - wanted));
     }
-    return worst <= largest * tolerance_;
+    return worst <= largest * (!is_fast ? tolerance_ : output_type_ == DataType::f32 ? 2e-3 : 1e-2);
 }
 
 Result<double> Probe::microseconds(const Operator& layer) const {

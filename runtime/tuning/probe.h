@@ -11,7 +11,7 @@ public:
 
     Result<Operator> compile(const Options& options);
     Result<std::vector<uint8_t>> output_of(const Operator& layer) const;
-    bool agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>& expected) const;
+    bool agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>& expected, Precision precision) const;
     // Wall time per run, back to back.
     Result<double> microseconds(const Operator& layer) const;
 

@@ -35,6 +35,7 @@ Status check_entry(const TuningEntry& entry, const DeviceInfo& device, const Tar
     if (named->variant == nullptr) return {};
     Options options;
     options.allow_workspace = true;
+    options.precision = entry.precision;
     return with_prefix(concat("schedule ", entry.schedule, " "), plan_program(*named, node, target, options).status());
 }
 
@@ -52,7 +53,7 @@ Status load_tuning(const ContextOptions& options, const DeviceInfo& device, Targ
         if (const Status usable = check_entry(entries[i], device, target); !usable.ok()) {
             log(LogLevel::warning, concat(origin, ": entry ", i + 1, " is ignored: ", usable.message()));
         } else {
-            target.tuned[{entries[i].key, entries[i].lanes, entries[i].specialized}] = entries[i].schedule;
+            target.tuned[{entries[i].key, entries[i].lanes, entries[i].specialized, entries[i].precision}] = entries[i].schedule;
         }
     }
     return {};

@@ -18,7 +18,7 @@ double now() {
 }
 
 Options options_for(const TuneOptions& options, std::string schedule) {
-    return {std::move(schedule), options.storage, options.specialize, options.allow_workspace};
+    return {std::move(schedule), options.storage, options.specialize, options.allow_workspace, options.precision};
 }
 
 // The default first, then by estimated cost.
@@ -51,7 +51,7 @@ Result<TuneProgress> race(const Context& context, const Problem& problem, size_t
     const auto time = [&](const std::string& schedule) -> Result<double> {
         HALOPS_LET(layer, probe.compile(options_for(options, schedule)));
         HALOPS_LET(output, probe.output_of(layer));
-        if (!probe.agree(output, expected)) return unsupported("its output differs from the general schedule's");
+        if (!probe.agree(output, expected, options.precision)) return unsupported("its output differs from the general schedule's");
         return probe.microseconds(layer);
     };
     TuneProgress best;
@@ -70,13 +70,13 @@ Result<TuneProgress> race(const Context& context, const Problem& problem, size_t
 Result<TuningEntry> blank_entry(const DeviceInfo& device, const Problem& problem, const TuneOptions& options) {
     HALOPS_LET(node, make_node(problem));
     return TuningEntry{device.name, device.driver,  device.version, node.text, view_lanes(node), options.specialize, "",
-                       0,           node.tuning_key};
+                       0,           node.tuning_key, options.precision};
 }
 
 // Removes the entries that `fresh` replaces, and returns the schedule that was in force.
 std::string take_replaced(std::vector<TuningEntry>& entries, const TuningEntry& fresh, const DeviceInfo& device) {
     const auto replaced = std::stable_partition(entries.begin(), entries.end(), [&](const TuningEntry& old) {
-        return old.key != fresh.key || old.lanes != fresh.lanes || old.specialized != fresh.specialized ||
+        return old.key != fresh.key || old.lanes != fresh.lanes || old.specialized != fresh.specialized || old.precision != fresh.precision ||
                !is_for_device(old, device);
     });
     std::string schedule = replaced == entries.end() ? "" : entries.back().schedule;

@@ -103,6 +103,11 @@ Result<TuningEntry> read_entry(const Json& json, const std::string& place) {
             return invalid(place, R"(: "view_lanes" is not two whole numbers from 1 to 16)");
         entry.lanes = lanes.get<std::pair<int, int>>();
     }
+    if (const Json& precision = member(json, "precision"); !precision.is_null()) {
+        const std::string word = precision.is_string() ? lower_case(precision.get<std::string>()) : "";
+        if (word != "exact" && word != "fast") return invalid(place, R"(: "precision" is not "exact" or "fast")");
+        entry.precision = word == "fast" ? Precision::fast : Precision::exact;
+    }
     entry.schedule = lower_case(entry.schedule);
     entry.specialized = lower_case(shapes) == "specialized";
     if (!entry.specialized && lower_case(shapes) != "arguments")
@@ -149,6 +154,7 @@ Result<std::string> write_tuning(const std::vector<TuningEntry>& entries) {
         item["version"] = entry.version;
         item["problem"] = entry.problem;
         item["shapes"] = entry.specialized ? "specialized" : "arguments";
+        if (entry.precision != Precision::exact) item["precision"] = word_for(entry.precision);
         item["schedule"] = entry.schedule;
         item["time_us"] = entry.time_us;
         if (entry.lanes) item["view_lanes"] = std::array{entry.lanes->first, entry.lanes->second};

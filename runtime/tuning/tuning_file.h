@@ -20,6 +20,7 @@ struct TuningEntry {
     std::string schedule;
     double time_us = 0;
     std::string key;  // Of the problem; empty if this library cannot read it.
+    Precision precision = Precision::exact;
 };
 
 // `origin` names the text in messages. Problems come back in their canonical form, unless this library cannot read

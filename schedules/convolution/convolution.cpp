@@ -10,13 +10,13 @@
 namespace halops::schedules {
 namespace {
 
-// A long float sum is added up in blocks of at most 256 terms.
+// A long f32 sum is added up in blocks of at most 256 terms, and a sum of halves always in runs of at most 32.
 void add_up_in_blocks(lowering::Pipelining& pipelining, const Halide::Func& partial, const Tile& tile) {
     pipelining.sum = partial.name();
     pipelining.steps_per_block = 1;
-    while (2 * pipelining.steps_per_block * tile.depth <= 256) pipelining.steps_per_block *= 2;
-    pipelining.has_blocks = lowering::Kernel::scalar("fixed_long_sum") != 0;
-    pipelining.totals_in_memory = tile.channels * tile.columns >= 32;
+    while (2 * pipelining.steps_per_block * tile.depth <= (tile.fast ? 32 : 256)) pipelining.steps_per_block *= 2;
+    pipelining.has_blocks = tile.fast ? Halide::cast<bool>(true) : lowering::Kernel::scalar("fixed_long_sum") != 0;
+    pipelining.totals_in_memory = !tile.fast && tile.channels * tile.columns >= 32;
 }
 
 }  // namespace
@@ -29,7 +29,9 @@ void check_product(const Parameters& parameters) {
 }
 
 void check_convolution(const Parameters& parameters) {
-    check_abilities(parameters, bytes | textures | slices);
+    check_abilities(parameters, bytes | textures | slices | fast | words);
+    check_rule(!parameters.tile.fast || (parameters.type == DataType::f16 && parameters.tile.slices == 1 && parameters.tile.depth <= 32),
+               "fast: only for f16, with one slice and a depth of up to 32");
     check_product(parameters);
 }
 

@@ -21,7 +21,8 @@ LoopLevel add_from_cache(Blocks& blocks, Func partial) {
 
     LoopLevel per_quad(partial, blocks.step_quad);
     blocks.span_operands(tile.channels, tile.columns, 4);
-    blocks.patch.compute_at(per_quad).store_in(MemoryType::Register).vectorize(blocks.k).unroll(pixel);
+    blocks.patch.compute_at(per_quad).store_in(MemoryType::Register);
+    blocks.patch.split(blocks.k, blocks.k, lane, 4, kOverhang).vectorize(lane).unroll(blocks.k).unroll(pixel);
     blocks.weight.compute_at(per_quad).store_in(MemoryType::Register);
     blocks.weight.split(o, o, lane, 4, kOverhang).vectorize(lane).unroll(o).unroll(blocks.k);
     return per_quad;

@@ -43,10 +43,6 @@ void HostCode::replace(Pipeline pipeline) const {
     pipeline.add_custom_lowering_pass(new Replace(Unbind().mutate(code_)));
 }
 
-std::vector<std::string> generator_names() {
-    return GeneratorRegistry::enumerate();
-}
-
 int run_generator(std::vector<char*> arguments) {
     return generate_filter_main(static_cast<int>(arguments.size()), arguments.data());
 }

@@ -27,8 +27,6 @@ struct Registration {
     }
 };
 
-std::vector<std::string> generator_names();
-
 // Halide's generator command line. Returns the exit status.
 int run_generator(std::vector<char*> arguments);
 

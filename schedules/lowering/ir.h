@@ -12,9 +12,10 @@ using namespace Halide;
 using namespace Halide::Internal;
 
 // Global memory is reached by calls, each named by one of these and then its array. Their arguments are
-//     read:  (wanted, index, fill, alignment, is_constant)    and, once lowered, (wanted, base, offset, fill,
-//     is_constant) write: (wanted, index, value, alignment)                and, once lowered, (wanted, base, offset,
-//     value) texel: (channel, row)                                   and, once lowered, (x, y)
+//            as the algorithm makes them                      once lowered
+//     read:  (wanted, index, fill, alignment, is_constant)    (wanted, base, offset, fill, is_constant)
+//     write: (wanted, index, value, alignment)                (wanted, base, offset, value)
+//     texel: (channel, row)                                   (x, y)
 constexpr const char* kRead = "read:";
 constexpr const char* kWrite = "write:";
 constexpr const char* kTexel = "texel:";

@@ -1,5 +1,4 @@
-// A kernel under construction: what a generator and its schedule tell the lowering. Only this folder uses
-// Halide::Internal.
+// A kernel under construction: what a generator and its schedule tell the lowering. Only this folder uses Halide's IR.
 #pragma once
 
 #include <functional>
@@ -26,9 +25,9 @@ Expr read(const Array& array, const Expr& wanted, const Expr& index, const Expr&
 // `array[index] = value` if `wanted`. It is the value of the kernel's output Func.
 Expr write(const Array& array, const Expr& wanted, const Expr& index, const Expr& value);
 // One channel of an RGBA image, whose pixel is `channel / 4` along the row. It is zero outside the image.
-Expr read_image(const std::string& image, const Expr& channel, const Expr& row);
+Expr read_image(const std::string& image, Halide::Type type, const Expr& channel, const Expr& row);
 
-// A function of OpenCL C, of schedules/prelude.cl or of `Kernel::define`, at the width of its result.
+// A function of OpenCL C, of schedules/prelude.cl or of `Kernel::functions`, at the width of its result.
 Expr call(const std::string& name, Halide::Type type, const std::vector<Expr>& arguments);
 // A prelude function whose last argument is a sum, which it adds to. Added to a value, it is given that value.
 Expr accumulating_call(const std::string& name, Halide::Type type, const std::vector<Expr>& arguments);

@@ -12,6 +12,7 @@ void depthwise_keys(Keys& keys, DepthwiseConv2dDesc& desc) {
     keys.extents(desc.input.shape);
     keys.integer("multiplier", "count", desc.multiplier, 1);
     filter_keys(keys, desc);
+    weight_format_keys(keys, desc.weight_format);
     keys.steps("post", desc.post_ops);
 }
 
@@ -19,6 +20,7 @@ Result<Node> depthwise_node(const DepthwiseConv2dDesc& desc) {
     HALOPS_TRY(validate_tensor("input", desc.input));
     HALOPS_TRY(check_range("multiplier", desc.multiplier, 1, kByteLimit));
     Filter channels;
+    channels.format = desc.weight_format;
     channels.multiplier = desc.multiplier;
     channels.out_per_group = desc.input.shape.c * desc.multiplier;
     HALOPS_LET(filter, complete_filter(desc, channels));
@@ -34,17 +36,21 @@ Work depthwise_work(const Planner& planner, const Filter& filter, const Tile& ti
     const double reads =
         tile.kernel == 0 ? outputs * taps : ((tile.columns - 1) * tile.stride + tile.kernel) * patch_rows;
     const double sums = tile.channels * outputs;
+    const bool in_halves = tile.fast && filter.input.type == DataType::f16;
 
     Work work = moving_work("depthwise", planner.node(), tile, reads + taps, outputs);
     work.instructions.insert(work.instructions.end(),
-                             {{"multiply_adds", sums * taps * (tile.compensated ? 6 : 1)},
+                             {{"multiply_adds", sums * taps * (tile.compensated ? 6 : in_halves ? 0.5 : 1)},
                               {"outputs", sums},
-                              {"requantized", is_8_bit(filter.input.type) ? sums : 0},
-                              {"widened", filter.input.type == DataType::f32 ? 0 : (reads + taps) * tile.channels},
+                              {"requantized", is_8_bit(filter.input.type) ? sums * (tile.fast ? 0.3 : 1) : 0},
+                              {"widened", filter.input.type == DataType::f32 || in_halves ? 0 : (reads + taps) * tile.channels},
                               {"looped_reads", tile.kernel == 0 ? reads + taps : 0},
                               {"addresses", planner.options().specialize ? 0 : reads + outputs}});
     work.steps = tile.kernel == 0 ? taps : tile.row_by_row ? tile.kernel : 1;
     work.registers = 24 + sums + tile.channels * reads / work.steps / 2;
+    // A lazy tile holds the rows of inputs under one row of taps; any other, all that it reads in a step.
+    const double inputs = tile.kernel == 0 ? 1 : tile.lazy ? reads / patch_rows * tile.rows : reads / work.steps;
+    work.least_registers = 12 + ((tile.compensated ? 2 : 1) * sums + (inputs + 1) * tile.channels) * (in_halves ? 0.5 : 1);
     return work;
 }
 
@@ -53,7 +59,7 @@ Status plan_depthwise(Planner& planner, const Variant& variant) {
     const Tile& tile = variant.tile;
     HALOPS_TRY(check_fixed_window(filter.window, tile));
     HALOPS_TRY(check_reach(filter.window, filter.input, tile, tile.columns, tile.rows));
-    HALOPS_TRY(check_sum_length(filter, tile, kLongestPlainSum));
+    HALOPS_TRY(check_sum_length(filter, tile, tile.fast ? 49 : kLongestPlainSum));
     if (tile.aligned_input && filter.multiplier != 1) return unsupported("takes only multiplier 1");
     HALOPS_TRY(check_lanes(planner.node(), tile, tile.channels));
     if (filter.out_channels() % tile.channels != 0)
@@ -82,7 +88,7 @@ OperatorDef detail::define_operator<DepthwiseConv2dDesc>() {
     };
     definition.prepare_for_tuning = [](Problem& problem) {
         auto& desc = std::get<DepthwiseConv2dDesc>(problem);
-        spread_outputs(desc, desc.kernel.h * desc.kernel.w);
+        spread_outputs(desc, desc.weight_format, desc.kernel.h * desc.kernel.w);
     };
     return definition;
 }

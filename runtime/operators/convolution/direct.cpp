@@ -1,6 +1,7 @@
 // Direct convolution.
 #include "runtime/operators/convolution/product.h"
 #include "runtime/operators/convolution/weights.h"
+#include "runtime/operators/convolution/words.h"
 
 namespace halops {
 
@@ -13,6 +14,7 @@ void conv_keys(Keys& keys, Conv2dDesc& desc) {
     keys.integer("out", "channels", desc.out_channels);
     keys.integer("groups", "count", desc.groups, 1);
     filter_keys(keys, desc);
+    weight_format_keys(keys, desc.weight_format);
     keys.steps("post", desc.post_ops);
 }
 
@@ -25,6 +27,7 @@ Result<Node> conv_node(const Conv2dDesc& desc) {
                        desc.out_channels);
     }
     Filter channels;
+    channels.format = desc.weight_format;
     channels.groups = desc.groups;
     channels.in_per_group = desc.input.shape.c / desc.groups;
     channels.out_per_group = desc.out_channels / desc.groups;
@@ -42,7 +45,8 @@ Status plan_conv(Planner& planner, const Variant& variant) {
     bind_window(filter.window, bindings);
     HALOPS_TRY(bind_product(planner, filter, kFirstFilter, variant, bindings));
     kernel.reads_ahead = tile.local;
-    const double input_reads = tile.columns * (tile.aligned_input ? 1.0 : 4.0);
+    const bool gathers = tile.dot && !has_whole_words(filter);
+    const double input_reads = tile.columns * (tile.aligned_input ? 1.0 : gathers ? 16.0 : 4.0);
     return planner.launch(variant, bindings, kernel, product_work(planner, filter, tile, input_reads));
 }
 
@@ -50,7 +54,7 @@ Status plan_conv(Planner& planner, const Variant& variant) {
 Result<Node> as_depthwise(const Node& node) {
     const auto& filter = node.as<Filter>();
     if (filter.in_per_group != 1 || filter.groups == 1) return unsupported("takes only groups of one input channel");
-    return make_node(DepthwiseConv2dDesc{filter.desc, filter.out_per_group});
+    return make_node(DepthwiseConv2dDesc{filter.desc, filter.out_per_group, filter.format});
 }
 
 Status plan_as_depthwise(Planner& planner) {
@@ -78,7 +82,7 @@ OperatorDef detail::define_operator<Conv2dDesc>() {
     };
     definition.prepare_for_tuning = [](Problem& problem) {
         auto& desc = std::get<Conv2dDesc>(problem);
-        spread_outputs(desc, desc.kernel.h * desc.kernel.w * desc.input.shape.c / desc.groups);
+        spread_outputs(desc, desc.weight_format, desc.kernel.h * desc.kernel.w * desc.input.shape.c / desc.groups);
     };
     return definition;
 }

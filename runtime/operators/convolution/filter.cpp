@@ -40,6 +40,11 @@ void filter_keys(Keys& keys, ConvolutionDesc& desc) {
     keys.quantization("out_q", desc.output_quantization, desc.input.type);
 }
 
+void weight_format_keys(Keys& keys, WeightFormat& format) {
+    keys.optional_type("w_type", format.type, {DataType::u8, DataType::s8});
+    keys.word("w_zero_points", format.per_channel_zero_points, std::optional(false), false);
+}
+
 Result<Filter> complete_filter(const ConvolutionDesc& desc, Filter filter) {
     HALOPS_TRY(check_type(desc.input.type, {DataType::f32, DataType::f16, DataType::u8, DataType::s8}));
     HALOPS_TRY(check_enumerator("weight_order", desc.weight_order));
@@ -77,14 +82,28 @@ void add_filter_arrays(Node& node, const Filter& filter, const FilterArrays& arr
         node.constants.push_back({arrays.bias_name, arrays.bias, filter.bias_type(), {outputs}, outputs});
     if (filter.desc.per_channel_weights)
         node.constants.push_back({"weight_scales", &Weights::weight_scales, DataType::f32, {outputs}, outputs});
+    if (filter.format.per_channel_zero_points)
+        node.constants.push_back({"weight_zero_points", &Weights::weight_zero_points, filter.weight_type(), {outputs}, outputs});
 }
 
-void spread_outputs(ConvolutionDesc& desc, int64_t terms) {
+void spread_outputs(ConvolutionDesc& desc, WeightFormat& format, int64_t terms) {
     if (!is_8_bit(desc.input.type)) return;
-    const int32_t middle = desc.input.type == DataType::u8 ? 128 : 0;
-    desc.input.quantization = desc.output_quantization = {0.05F, middle};
-    desc.weight_quantization = {0.01F / std::sqrt(static_cast<float>(terms)), middle};
+    desc.input.quantization = desc.output_quantization = {0.05F, desc.input.type == DataType::u8 ? 128 : 0};
+    // Weights with zero points take longer, so those stay so; but near the middle, to keep the sums small.
+    const DataType type = format.type.value_or(desc.per_channel_weights ? DataType::s8 : desc.input.type);
+    const int32_t middle = type == DataType::u8 ? 128 : 0;
+    const bool has_zeros = format.per_channel_zero_points || desc.weight_quantization.zero_point != middle;
+    desc.weight_quantization = {0.01F / std::sqrt(static_cast<float>(terms)), middle - (has_zeros ? 1 : 0)};
     desc.per_channel_weights = false;
+    format = {type, false};
+}
+
+Status check_arithmetic(const Planner& planner, const Filter& filter, const Tile& tile) {
+    if (filter.input.type == DataType::f16 && tile.fast) return planner.target().form_of(Instruction::half).status();
+    if (!is_8_bit(filter.input.type)) return {};
+    if (tile.fast) return has_only_clamps(filter) ? Status() : unsupported("takes no post-ops but clamps");
+    if (planner.target().device.has_int64) return {};
+    return unsupported("exact 8-bit scaling needs 64-bit integers, which this device's embedded profile lacks");
 }
 
 Status check_sum_length(const Filter& filter, const Tile& tile, int64_t longest) {

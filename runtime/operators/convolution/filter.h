@@ -15,10 +15,11 @@ struct Filter {
     int64_t out_per_group = 1;
     int64_t multiplier = 1;
     ConvolutionDesc desc;
+    WeightFormat format;
 
     int64_t out_channels() const { return groups * out_per_group; }
     int64_t terms() const { return window.taps() * in_per_group; }  // Of each sum.
-    DataType weight_type() const { return desc.per_channel_weights ? DataType::s8 : input.type; }
+    DataType weight_type() const { return format.type.value_or(desc.per_channel_weights ? DataType::s8 : input.type); }
     DataType bias_type() const { return is_8_bit(input.type) ? DataType::s32 : input.type; }
 };
 
@@ -34,15 +35,19 @@ constexpr FilterArrays kFirstFilter = {"weights", "bias", &Weights::weights, &We
 
 // The keys that follow a convolution's extents and channel counts, but for its chains.
 void filter_keys(Keys& keys, ConvolutionDesc& desc);
+void weight_format_keys(Keys& keys, WeightFormat& format);
 
-// Validates the description into a filter that comes with its channel counts.
+// Validates the description into a filter that comes with its channel counts and its weights' format.
 Result<Filter> complete_filter(const ConvolutionDesc& desc, Filter filter);
 
 Node filter_node(const char* operator_name, const Filter& filter, bool may_run_in_place = false);
 void add_filter_arrays(Node& node, const Filter& filter, const FilterArrays& arrays);
 
 // For the tuner: scales that keep 8-bit outputs from saturating, where any two schedules would agree.
-void spread_outputs(ConvolutionDesc& desc, int64_t terms);
+void spread_outputs(ConvolutionDesc& desc, WeightFormat& format, int64_t terms);
+
+// Fails unless the device and the problem suit the variant's kind of arithmetic.
+Status check_arithmetic(const Planner& planner, const Filter& filter, const Tile& tile);
 
 Status check_sum_length(const Filter& filter, const Tile& tile, int64_t longest);
 

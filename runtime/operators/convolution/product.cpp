@@ -1,9 +1,29 @@
 #include "runtime/operators/convolution/product.h"
 
+#include "runtime/operators/convolution/quantization.h"
 #include "runtime/operators/convolution/weights.h"
+#include "runtime/operators/convolution/words.h"
 #include "runtime/operators/tiles.h"
 
 namespace halops::detail {
+namespace {
+
+// An f16 result is allowed a hundred times the error, and half of that goes in its own rounding.
+bool is_long_sum(const Filter& filter, const Tile& tile) {
+    return is_float(filter.input.type) && !tile.compensated &&
+           filter.terms() > kLongestPlainSum * (filter.input.type == DataType::f16 ? 32 : 1) * tile.slices;
+}
+
+// A tile's sums and one quad of operands, with a few for addresses. Halves go two to a register, and have f32 totals.
+double least_registers(const Filter& filter, const Tile& tile) {
+    const double sums = tile.channels * tile.columns;
+    if (is_long_sum(filter, tile) && !tile.fast && sums >= 32) return HUGE_VAL;
+    const double held = tile.fast ? 1.5 : tile.compensated || is_long_sum(filter, tile) ? 2 : 1;
+    const double operands = (4 * tile.columns + 4) * (tile.fast ? 0.5 : 1);
+    return held * sums + operands + 3 * tile.columns + (tile.local ? 64 : 0);
+}
+
+}  // namespace
 
 Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
                     Bindings& bindings) {
@@ -14,13 +34,16 @@ Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& 
     if ((tile.aligned_input && filter.in_per_group % 4 != 0) || (tile.aligned_output && filter.out_per_group % 4 != 0))
         return unsupported("needs each group's channels in multiples of 4");
 
-    // An f16 result is allowed a hundred times the error, and half of that goes in its own rounding.
-    const int64_t longest_plain_sum = kLongestPlainSum * (filter.input.type == DataType::f16 ? 32 : 1);
     bindings.set("groups", filter.groups);
     bindings.set("in_per_group", filter.in_per_group);
     bindings.set("out_per_group", filter.out_per_group);
     bindings.set("fixed_one_tap", filter.window.taps() == 1);
-    bindings.set("fixed_long_sum", filter.terms() > longest_plain_sum * tile.slices);
+    bindings.set("fixed_long_sum", is_long_sum(filter, tile));
+    if (tile.dot) {
+        HALOPS_TRY(bind_words(filter, tile, bindings));
+        const Result<int> form = planner.target().form_of(Instruction::dot);
+        bindings.set("fixed_dot", form.ok() ? *form : contract::kPortableForm);
+    }
     return bind_filter(planner, filter, arrays, Packing::in_blocks(filter, tile), variant, 4, bindings);
 }
 
@@ -31,12 +54,17 @@ Work product_work(const Planner& planner, const Filter& filter, const Tile& tile
     const double sums = channels * pixels;
     const double reads =
         quads * (tile.local ? channels / tile.pixel_threads + input_reads / tile.threads : channels + input_reads);
-    const auto steps = static_cast<double>(
-        divide_up(filter.window.taps() * round_up(filter.in_per_group, 4), int64_t{tile.depth} * tile.slices));
+    const int64_t per_tap = terms_per_tap(filter, tile);
+    const auto steps = static_cast<double>(divide_up(filter.window.taps() * (tile.dot ? per_tap : round_up(per_tap, 4)), int64_t{tile.depth} * tile.slices));
+    // A dot product is priced as the profile's devices have it, though another may be standing in for them.
+    const bool has_dots = !claimed_forms(planner.target().device, Instruction::dot).empty();
+    const double per_dot = (has_dots ? 1 : 5) * (has_weight_zeros(filter) ? 2 : 1);
+    const double per_product = tile.compensated ? 6 : tile.fast ? 0.5 : tile.dot ? per_dot : 1;
 
     Work work;
     work.family = tile.local ? "conv_local" : "conv_register";
-    work.instructions = {{"multiply_adds", steps * sums * tile.depth * (tile.compensated ? 6 : 1)},
+    work.instructions = {{"multiply_adds", steps * sums * tile.depth * per_product},
+                         {"integer_products", is_8_bit(filter.input.type) ? steps * sums * tile.depth * per_product : 0},
                          {"reads", steps * reads},
                          {"window_reads", filter.window.taps() > 1 ? steps * reads : 0},
                          {"addresses", planner.options().specialize ? 0 : steps * reads},
@@ -50,6 +78,7 @@ Work product_work(const Planner& planner, const Filter& filter, const Tile& tile
     work.bytes = planner.node().bytes() +
                  static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
     work.stages_operands = tile.local;
+    work.least_registers = least_registers(filter, tile);
     return work;
 }
 

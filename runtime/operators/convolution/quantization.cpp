@@ -18,28 +18,32 @@ int lowest(DataType type) {
 int64_t largest_sum(const Filter& filter) {
     const auto reach = [](int zero, DataType type) { return std::max(zero - lowest(type), lowest(type) + 255 - zero); };
     return filter.terms() * reach(filter.input.quantization.zero_point, filter.input.type) *
-           reach(filter.desc.weight_quantization.zero_point, filter.weight_type());
+           (filter.format.per_channel_zero_points ? 255 : reach(signed_weight_zero(filter), DataType::s8));
 }
 
 using FixedPoint = std::array<int32_t, requantization::rows>;
 
-Result<FixedPoint> to_fixed_point(const std::string& role, const Filter& filter, float weight_scale) {
+// Quantizers mark a dead channel with a scale of zero.
+Status check_weight_scale(const std::string& role, float scale) {
+    if (scale >= 0 && std::isfinite(scale)) return {};
+    return invalid(role, ": the scale, ", scale, ", is negative or not finite");
+}
+
+FixedPoint to_fixed_point(const Filter& filter, float weight_scale) {
     const float product = filter.input.quantization.scale * weight_scale;
-    const float ratio = product / filter.output.quantization.scale;
+    // From here on every sum but zero saturates.
+    const float ratio = std::min(product / filter.output.quantization.scale, 256.0F);
+    int32_t bits = 0;
+    std::memcpy(&bits, &ratio, sizeof bits);
     int exponent = 0;
     const double fraction = std::frexp(static_cast<double>(ratio), &exponent);
-    if (ratio == 0 || exponent < -31) return FixedPoint{INT32_MAX, 1, 0, INT32_MIN, 0, 0};  // Every sum rounds to zero.
+    if (ratio == 0 || exponent < -31) return {INT32_MAX, 1, 0, INT32_MIN, 0, 0, bits};  // Every sum rounds to zero.
 
-    if (std::isinf(ratio) || std::ldexp(static_cast<double>(largest_sum(filter)), exponent) >= 0x1p31) {
-        return invalid(role, ": the scale ratio, ", ratio, ", could overflow a 32-bit sum of ", filter.terms(),
-                       " terms");
-    }
     // An f32 fraction has 24 bits, so it never rounds up to 2^31.
     const auto multiplier = static_cast<int32_t>(std::ldexp(fraction, 31));
-    if (exponent >= 0) return FixedPoint{1024, 2 << exponent, multiplier, INT32_MIN, 0, 0};
+    if (exponent >= 0) return {1024, 2 << exponent, multiplier, INT32_MIN, 0, 0, bits};
     const int64_t nudge = (int64_t{1} << 30) + (int64_t{1} << (30 - exponent));
-    return FixedPoint{INT32_MAX,    1, multiplier, static_cast<int32_t>(nudge), static_cast<int32_t>(nudge >> 32),
-                      -exponent - 1};
+    return {INT32_MAX, 1, multiplier, static_cast<int32_t>(nudge), static_cast<int32_t>(nudge >> 32), -exponent - 1, bits};
 }
 
 bool is_clamp(const PostOp& step) {
@@ -58,9 +62,8 @@ Result<std::vector<uint8_t>> requantization_table(const Filter& filter, int64_t 
     const int64_t columns = group_columns * filter.groups;
     std::vector<uint8_t> table(requantization::rows * columns * sizeof(int32_t));
     for (int64_t o = 0; o < filter.out_channels(); ++o) {
-        const std::string role = concat("weight scale ", o);
-        HALOPS_TRY(check_scale(role, values[o]));
-        HALOPS_LET(scale, to_fixed_point(role, filter, values[o]));
+        HALOPS_TRY(check_weight_scale(concat("weight scale ", o), values[o]));
+        const FixedPoint scale = to_fixed_point(filter, values[o]);
         const int64_t column = o / filter.out_per_group * group_columns + o % filter.out_per_group;
         for (size_t row = 0; row < scale.size(); ++row)
             std::memcpy(&table[(row * columns + column) * sizeof(int32_t)], &scale[row], sizeof(int32_t));
@@ -70,14 +73,28 @@ Result<std::vector<uint8_t>> requantization_table(const Filter& filter, int64_t 
 
 }  // namespace
 
+bool has_only_clamps(const Filter& filter) {
+    return std::all_of(filter.desc.post_ops.begin(), filter.desc.post_ops.end(), is_clamp);
+}
+
+int signed_weight_zero(const Filter& filter) {
+    return filter.desc.weight_quantization.zero_point - (filter.weight_type() == DataType::u8 ? 128 : 0);
+}
+
 Status validate_quantization(const Filter& filter) {
     const ConvolutionDesc& desc = filter.desc;
+    HALOPS_TRY(check_enumerator("w_type", filter.weight_type()));
+    if (filter.weight_type() != desc.input.type && filter.format.type && !(is_8_bit(desc.input.type) && is_8_bit(filter.weight_type())))
+        return invalid("w_type: ", word_for(filter.weight_type()), " weights do not go with an input of ", word_for(desc.input.type));
+    if (filter.format.per_channel_zero_points && !desc.per_channel_weights)
+        return invalid("w_zero_points: a zero point for each channel needs a scale for each, w_q=per_channel");
     if (!is_8_bit(desc.input.type)) {
         if (!desc.per_channel_weights) return {};
         return invalid("w_q: per-channel scales need u8 or s8, not ", word_for(desc.input.type));
     }
     HALOPS_TRY(check_quantization("in_q", desc.input.quantization, desc.input.type));
-    HALOPS_TRY(check_quantization("w_q", desc.weight_quantization, filter.weight_type()));
+    HALOPS_TRY(check_weight_scale("w_q", desc.weight_quantization.scale));
+    HALOPS_TRY(check_quantization("w_q", {1, desc.weight_quantization.zero_point}, filter.weight_type()));
     HALOPS_TRY(check_quantization("out_q", desc.output_quantization, desc.input.type));
     if (desc.per_channel_weights && desc.weight_quantization.zero_point != 0) {
         return invalid("w_q: the zero point, ", desc.weight_quantization.zero_point,
@@ -91,7 +108,7 @@ Status validate_quantization(const Filter& filter) {
     }
     if (largest_sum(filter) > INT32_MAX)
         return invalid("reduction length: ", filter.terms(), " terms could overflow a 32-bit sum");
-    return desc.per_channel_weights ? Status() : to_fixed_point("w_q", filter, desc.weight_quantization.scale).status();
+    return {};
 }
 
 Status bind_quantization(Planner& planner, const Filter& filter, int64_t group_columns, Bindings& bindings) {
@@ -103,7 +120,7 @@ Status bind_quantization(Planner& planner, const Filter& filter, int64_t group_c
     };
 
     // Quantizing keeps order, so clamps alone are one clamp of the stored value.
-    const bool only_clamps = std::all_of(chain.begin(), chain.end(), is_clamp);
+    const bool only_clamps = has_only_clamps(filter);
     std::array<float, 2> bounds = {0, 255};
     for (const PostOp& step : chain) {
         if (!only_clamps || step.kind() == PostOp::Kind::identity) continue;
@@ -123,6 +140,7 @@ Status bind_quantization(Planner& planner, const Filter& filter, int64_t group_c
                              {"output_lowest", bounds[0]},
                              {"output_highest", bounds[1]},
                              {"output_scale", scale},
+                             {"fixed_has_negatives", bounds[0] < static_cast<float>(zero + flip) ? 1 : 0},
                              {"fixed_has_chain", only_clamps ? 0 : 1}});
     return {};
 }

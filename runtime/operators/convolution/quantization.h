@@ -7,6 +7,14 @@ namespace halops::detail {
 
 Status validate_quantization(const Filter& filter);
 
+bool has_only_clamps(const Filter& filter);
+
+// The one zero point of the weights, were they signed.
+int signed_weight_zero(const Filter& filter);
+inline bool has_weight_zeros(const Filter& filter) {
+    return is_8_bit(filter.input.type) && (filter.format.per_channel_zero_points || signed_weight_zero(filter) != 0);
+}
+
 // Adds the table of contract/requantization_table.h to the program, and binds it with the zero points.
 Status bind_quantization(Planner& planner, const Filter& filter, int64_t group_columns, Bindings& bindings);
 

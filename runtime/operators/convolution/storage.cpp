@@ -23,7 +23,7 @@ std::string preference_for_buffer(const Filter& filter, const DeviceInfo& device
     if (filter.window.taps() == 1) return "the kernel is 1x1";
     if (filter.multiplier != 1 && filter.multiplier % 4 != 0)
         return concat("the multiplier, ", filter.multiplier, ", is not 1 or a multiple of 4");
-    const char* reason = (*find_profile(device))->why_not_textures;
+    const char* reason = (*find_profile(device))->why_not_textures(device);
     return reason != nullptr ? reason : "";
 }
 

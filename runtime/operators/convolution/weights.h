@@ -13,10 +13,14 @@ struct Packing {
     static Packing in_blocks(const Filter& filter, const Tile& tile);
 
     int64_t block_columns, blocks_per_group, groups, rows;
+    bool in_words = false;  // If so, a row is a 32-bit word of neighbouring input channels.
 
     int64_t group_columns() const { return block_columns * blocks_per_group; }
     int64_t columns() const { return group_columns() * groups; }
 };
+
+// How many terms a kernel with this tile takes from each tap: the group's input channels, or their words.
+int64_t terms_per_tap(const Filter& filter, const Tile& tile);
 
 // Packs them, and binds them as `<prefix>weights` and `<prefix>bias`.
 Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,

@@ -33,6 +33,12 @@ Expr beside(const Expr& operand, const Expr& other) {
 
 }  // namespace
 
+bool accumulates(const Expr& term) {
+    if (const auto* optional = term.as<Select>()) return accumulates(optional->true_value) || accumulates(optional->false_value);
+    if (const auto* pair = term.as<Add>()) return accumulates(pair->a) || accumulates(pair->b);
+    return named_by(term.as<Call>(), kAccumulating).has_value();
+}
+
 std::string lane_suffix(int lane) {
     return std::string(".s") + "0123456789abcdef"[lane];
 }
@@ -106,6 +112,14 @@ bool ExpressionPrinter::print_operator(const Expr& value, Binding needed) {
     };
     if (const auto* addition = value.as<Add>()) {
         for (const auto& [term, rest] : {std::pair{addition->b, addition->a}, std::pair{addition->a, addition->b}}) {
+            // Adding what a `fixed_` scalar may leave out, or two calls at once, is still a chain of calls.
+            if (const auto* optional = term.as<Select>(); optional != nullptr && as_fixed_test(optional->condition) && accumulates(term)) {
+                const auto plus = [&, &rest = rest](const Expr& more) { return is_const_zero(more) ? rest : Add::make(rest, more); };
+                print(Select::make(optional->condition, plus(optional->true_value), plus(optional->false_value)), needed);
+                return true;
+            }
+            if (const auto* pair = term.as<Add>(); pair != nullptr && accumulates(pair->a) && accumulates(pair->b))
+                return print_operator(Add::make(Add::make(rest, pair->a), pair->b), needed);
             if (!named_by(term.as<Call>(), kAccumulating)) continue;
             print_function(term.as<Call>(), needed, rest);
             return true;

@@ -44,6 +44,9 @@ private:
     void print_function(const Call* call, Binding needed, const Expr& added_to = {});
 };
 
+// Whether a term of a sum holds a call that takes the rest of the sum as its last argument.
+bool accumulates(const Expr& term);
+
 // `.s2`
 std::string lane_suffix(int lane);
 

@@ -172,8 +172,8 @@ private:
             Text text{{}, {}, {symbol}};
             if (!form.scalar.empty())
                 text.conditions = {condition_of({Kernel::scalar(form.scalar).as<Variable>(), form.value, true})};
-            text << form.text << "\n";
             for (const std::string& other : form.uses) text.use(prelude_function(other, lanes));
+            text << form.text << "\n";
             functions_.insert(functions_.end(), text.pieces.begin(), text.pieces.end());
         }
         return symbol;
@@ -230,7 +230,8 @@ private:
         if (const auto array = named_by(call, kRead)) {
             print_read(*array, call, needed);
         } else if (const auto image = named_by(call, kTexel)) {
-            mention(prelude_function("texel", 4));
+            if (call->type.bits() == 16) use_half();
+            mention(prelude_function(call->type.bits() == 16 ? "half_texel" : "texel", 4));
             *out_ << "(";
             mention(symbols_.provided({Symbol::image, *image, "__read_only image2d_t", 0}));
             *out_ << ", ";
@@ -287,7 +288,7 @@ private:
                      : equal(addition->a, own) ? addition->b
                      : equal(addition->b, own) ? addition->a
                                                : Expr();
-        if (added.defined() && named_by(added.as<Call>(), kAccumulating)) added = {};
+        if (added.defined() && accumulates(added)) added = {};
         statement_line();
         print_element(write->name, write->value.type(), write->index, false);
         *out_ << (added.defined() ? " += " : " = ");

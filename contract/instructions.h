@@ -1,0 +1,16 @@
+// Instructions that only some devices have. A kernel calls one prelude function for each, and a `fixed_` scalar says which
+// of that function's forms in schedules/prelude.cl its text gets.
+#pragma once
+
+namespace halops::contract {
+
+// What the generator `self_test` tries, as `fixed_instruction`.
+enum class Instruction { half, dot };
+
+// Every instruction has this form, which is plain OpenCL C. Halves have no other way to be written.
+constexpr int kPortableForm = 0;
+
+// The sum of four products of signed bytes, as `fixed_dot`.
+enum DotForm { khr_dot = 1, arm_dot, qcom_dot, nvidia_dot };
+
+}  // namespace halops::contract

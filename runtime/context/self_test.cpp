@@ -1,0 +1,85 @@
+#include "runtime/context/self_test.h"
+
+#include <algorithm>
+#include <random>
+
+#include "runtime/program/kernel.h"
+
+namespace halops::detail {
+namespace {
+
+using Words = std::vector<uint32_t>;
+
+// Values whose sums are exact in every form, so that the results can be compared bit for bit.
+Words operands_for(Instruction instruction, size_t items) {
+    constexpr std::array<uint32_t, 8> kHalves = {0xc400, 0xc200, 0xbc00, 0x0000, 0x3800, 0x3c00, 0x4000, 0x4500};
+    std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): the same test every time
+    Words words(items * 12);
+    for (size_t i = 0; i < words.size(); ++i) {
+        const uint32_t dice = random();
+        const bool is_sum = i % 12 >= 8;
+        words[i] = instruction == Instruction::half ? kHalves[dice % 8] : is_sum ? dice >> 8 : dice;
+    }
+    return words;
+}
+
+Result<Words> try_form(OpenDevice& device, const Variant& variant, Instruction instruction, int form) {
+    Launch launch{&variant, {}, {}, {"self_test", true}, {}};
+    launch.bindings.arrays = {{"input", {{0}}}, {"output", {{1}}}};
+    launch.bindings.set("fixed_instruction", instruction);
+    for (const char* scalar : {"fixed_half", "fixed_dot"}) launch.bindings.set(scalar, form);
+    HALOPS_LET(recording, record(variant, launch.bindings));
+    launch.recording = recording;
+    HALOPS_LET(kernel, Kernel::compile(device, launch));
+
+    Words operands = operands_for(instruction, recording.group_items());
+    Words results(operands.size() / 3);
+    HALOPS_LET(queue, HALOPS_MAKE(clCreateCommandQueue, device.context(), device.info().id, 0));
+    HALOPS_LET(input, HALOPS_MAKE(clCreateBuffer, device.context(), CL_MEM_COPY_HOST_PTR, 4 * operands.size(), operands.data()));
+    HALOPS_LET(output, HALOPS_MAKE(clCreateBuffer, device.context(), CL_MEM_COPY_HOST_PTR, 4 * results.size(), results.data()));
+    const auto locate = [&](size_t value) { return Address{value == 0 ? input.get() : output.get()}; };
+    const auto turn = device.take_turn();
+    HALOPS_TRY(kernel->enqueue(queue.get(), locate, {}, nullptr));
+    HALOPS_CL(clEnqueueReadBuffer, queue.get(), output.get(), CL_TRUE, 0, 4 * results.size(), results.data(), 0, nullptr, nullptr);
+    return results;
+}
+
+Result<int> find_form(OpenDevice& device, const Variant* variant, Instruction instruction) {
+    HALOPS_LET(first, first_claimed_form(device.info(), instruction));
+    // A driver that lists halves has passed Khronos's tests of them.
+    if (instruction == Instruction::half && device.info().extensions.find("cl_khr_fp16") != std::string::npos) return first;
+    if (variant == nullptr) return unsupported("this build has no self-test for the device's ", name_of(instruction));
+
+    const auto expected = try_form(device, *variant, instruction, contract::kPortableForm);
+    std::string fault = expected.status().message();
+    for (const int form : expected.ok() ? claimed_forms(device.info(), instruction) : std::vector<int>()) {
+        const auto results = try_form(device, *variant, instruction, form);
+        if (results.ok() && *results == *expected) return form;
+        fault = results.ok() ? "its results differ from the portable form's" : results.status().message();
+    }
+    return unsupported("the device's ", name_of(instruction), " failed its self-test: ", fault.substr(0, fault.find(":\n")));
+}
+
+}  // namespace
+
+FindForm tested_forms(const std::shared_ptr<OpenDevice>& device, const std::vector<Variant>& variants, const Log& log) {
+    struct Outcomes {
+        std::mutex mutex;
+        std::map<Instruction, Result<int>> known;
+    };
+    const auto found = std::find_if(variants.begin(), variants.end(), [](const Variant& variant) { return std::string_view(variant.generator) == "self_test"; });
+    const std::optional<Variant> variant = found != variants.end() ? std::optional(*found) : std::nullopt;
+
+    // No lock is held while testing, as that may call the app's log. Threads that test at once share the compiles.
+    return [device, variant, log, outcomes = std::make_shared<Outcomes>()](Instruction instruction) {
+        std::unique_lock lock(outcomes->mutex);
+        if (const auto known = outcomes->known.find(instruction); known != outcomes->known.end()) return known->second;
+        lock.unlock();
+        Result<int> form = find_form(*device, variant ? &*variant : nullptr, instruction);
+        if (!form.ok()) log(LogLevel::debug, form.status().message());
+        lock.lock();
+        return outcomes->known.emplace(instruction, std::move(form)).first->second;
+    };
+}
+
+}  // namespace halops::detail
