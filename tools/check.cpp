@@ -19,7 +19,7 @@ void check_row(Trial& trial, const Case& problem, const Options& options, bool m
         const Operator layer = trial.create(options);
         may_decline = false;
         schedule = layer.selection().schedule;
-        verdict = trial.check(layer);
+        verdict = trial.check(layer, options.precision);
     } catch (const std::runtime_error& error) {
         if (may_decline && is_unsupported(error)) {
             ++tally.declined;

@@ -103,6 +103,7 @@ int tune_command(const Request& request, double seconds, const std::string& outp
     for (const Case& problem : cases) problems.push_back(problem.problem);
 
     TuneOptions options{seconds, request.options.storage, request.options.specialize};
+    options.precision = request.options.precision;
     if (std::filesystem::is_regular_file(output)) options.earlier = read_text(output);
     require(tune(context, {}, {1, {}, false, options.earlier}).status(), output);  // Whether it is a tuning file.
     options.progress = [&](const TuneProgress& step) {

@@ -86,11 +86,14 @@ std::vector<double> HostArray::values() const {
 HostArray& Sample::array(const WeightSignature& which) {
     if (which.place == &Weights::pointwise_weights) return pointwise_weights;
     if (which.place == &Weights::pointwise_bias) return pointwise_bias;
+    if (which.place == &Weights::weight_zero_points) return zero_points;
     return which.place == &Weights::weights ? weights : which.place == &Weights::bias ? bias : scales;
 }
 
 Weights Sample::as_weights() const {
-    return {weights.bytes, bias.bytes, pointwise_weights.bytes, pointwise_bias.bytes, scales.bytes};
+    Weights all{weights.bytes, bias.bytes, pointwise_weights.bytes, pointwise_bias.bytes, scales.bytes};
+    all.weight_zero_points = zero_points.bytes;
+    return all;
 }
 
 int64_t elements_of(const WeightSignature& array) {
@@ -108,7 +111,8 @@ Sample random_sample(const Problem& problem, uint32_t seed) {
         // Sums spread over about -8 to 8 however long they are, so that every branch of an activation is taken.
         const int64_t terms = elements_of(array) / array.outputs;
         const bool is_matrix = array.shape.size() > 1;
-        const double magnitude = is_float ? (is_matrix ? 9 / std::sqrt(terms) : 1) : (is_matrix ? 0 : 10000);
+        const double magnitude =
+            is_float ? (is_matrix ? 9 / std::sqrt(terms) : 1) : (size_of(array.type) == 1 ? 0 : 10000);
         sample.array(array) = random_array(array.type, elements_of(array), magnitude, seeds);
     }
     // Per-channel scales spread 8-bit sums over the output's range, and sometimes past it.

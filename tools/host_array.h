@@ -27,7 +27,7 @@ struct HostArray {
 struct Sample {
     HostArray input, weights, bias;
     std::vector<HostArray> operands;
-    HostArray scales = {}, pointwise_weights = {}, pointwise_bias = {};
+    HostArray scales = {}, pointwise_weights = {}, pointwise_bias = {}, zero_points = {};
 
     HostArray& array(const WeightSignature& which);
     Weights as_weights() const;

@@ -30,6 +30,11 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
     };
     command->add_option_function<std::string>("--storage", set_storage, "Where kernels read their weights")
         ->transform(CLI::IsMember({"auto", "buffer", "texture"}, CLI::ignore_case));
+    const auto set_precision = [&request](const std::string& word) {
+        request.options.precision = word == "fast" ? Precision::fast : Precision::exact;
+    };
+    command->add_option_function<std::string>("--precision", set_precision, "`fast` trades some accuracy for speed")
+        ->transform(CLI::IsMember({"exact", "fast"}, CLI::ignore_case));
     return command;
 }
 
@@ -77,6 +82,7 @@ int dispatch(int argc, char** argv) {
     run->add_option("--weights", files.weights["weights"], "In the order of weights=");
     run->add_option("--bias", files.weights["bias"], "Zero if not given");
     run->add_option("--weight-scales", files.weights["weight_scales"], "For w_q=per_channel");
+    run->add_option("--weight-zero-points", files.weights["weight_zero_points"], "For w_zero_points=yes");
     run->add_option("--pointwise-weights", files.weights["pointwise_weights"], "For the 1x1 stage of separable");
     run->add_option("--pointwise-bias", files.weights["pointwise_bias"], "Zero if not given");
     run->add_option("--operand", files.operands, "Once for each post-op that has one")->allow_extra_args(false);

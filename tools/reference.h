@@ -21,10 +21,11 @@ public:
     // Dense, in the problem's layout.
     const std::vector<double>& values() const { return values_; }
 
-    Verdict judge(const HostArray& output) const;
+    Verdict judge(const HostArray& output, Precision precision = Precision::exact) const;
 
 private:
-    bool is_within_carried_error(int64_t element, double value) const;
+    reference::Tolerance tolerance_under(Precision precision) const;
+    bool is_within_carried_error(int64_t element, double value, double share) const;
 
     reference::Expected expected_;
     reference::Tolerance tolerance_;

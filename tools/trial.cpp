@@ -113,9 +113,9 @@ const Reference& Trial::reference() {
     return *reference_;
 }
 
-Verdict Trial::check(const Operator& layer) {
+Verdict Trial::check(const Operator& layer, Precision precision) {
     if (reference().shape() != layer.output().shape) return {0, "the output has the wrong shape"};
-    return reference().judge(run(layer));
+    return reference().judge(run(layer), precision);
 }
 
 }  // namespace halops::tools

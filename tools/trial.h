@@ -27,7 +27,7 @@ public:
     HostArray run(const Operator& layer) const;
     // As `run`, but the output starts as the first operand, and stands in for it.
     HostArray run_onto_operand(const Operator& layer) const;
-    Verdict check(const Operator& layer);
+    Verdict check(const Operator& layer, Precision precision = Precision::exact);
     const Reference& reference();
 
 private:

@@ -114,7 +114,8 @@ int bench_command(const Request& request, const Settings& settings) {
     const std::vector<std::vector<Options>> rows = rows_of(context, cases, request.options);
     Session session(context, settings, request.wants_all_schedules());
     for (size_t i = 0; i < cases.size(); ++i) session.add(cases[i], rows[i]);
-    print_table(std::cout, session.rows(), context.device().name, measure_roofline(context), settings.format);
+    print_table(std::cout, session.rows(), context.device().name, measure_roofline(context), request.options.precision,
+                settings.format);
     return session.failed() ? 1 : 0;
 }
 

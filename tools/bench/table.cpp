@@ -95,15 +95,18 @@ void print_columns(std::ostream& out, const Cells& cells) {
 }  // namespace
 
 void print_table(std::ostream& out, const std::vector<Row>& rows, const std::string& device, const Roofline& roofline,
-                 const std::string& format) {
+                 Precision precision, const std::string& format) {
     Json records = Json::array();
     for (const Row& row : rows) {
         records.push_back(record(row, roofline));
-        if (format == "csv" || format == "json") records.back()["device"] = device;
+        if (format != "csv" && format != "json") continue;
+        records.back()["device"] = device;
+        records.back()["precision"] = precision == Precision::fast ? "fast" : "exact";
     }
     std::ostringstream ceilings;
     ceilings << std::fixed << std::setprecision(1) << "copy " << roofline.bytes_per_us / 1e3 << " GB/s, peak "
-             << roofline.flops_per_us / 1e3 << " GFLOP/s, empty launch " << roofline.launch_us << " us\n";
+             << roofline.flops_per_us / 1e3 << " GFLOP/s, empty launch " << roofline.launch_us << " us"
+             << (precision == Precision::fast ? "; fast precision" : "") << "\n";
     if (format == "csv" || format == "json") std::cerr << ceilings.str();
     if (format == "json") {
         out << records.dump(2, ' ', false, Json::error_handler_t::replace) << "\n";

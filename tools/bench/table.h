@@ -19,6 +19,6 @@ struct Row {
 };
 
 void print_table(std::ostream& out, const std::vector<Row>& rows, const std::string& device, const Roofline& roofline,
-                 const std::string& format);
+                 Precision precision, const std::string& format);
 
 }  // namespace halops::bench

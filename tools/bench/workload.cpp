@@ -36,7 +36,7 @@ double Workload::prepare(const Stages& stages, const Options& options) {
         if (trials_.count(key) == 0) trials_.try_emplace(key, context_, stage, tools::random_sample(stage, 1));
         tools::Trial& trial = trials_.at(key);
         const Operator layer = trial.create(launches_.empty() ? options : unforced(options));
-        const tools::Verdict verdict = trial.check(layer);
+        const tools::Verdict verdict = trial.check(layer, options.precision);
         if (!verdict.failure.empty()) throw std::runtime_error(verdict.failure);
         error = std::max(error, verdict.error);
 

@@ -139,7 +139,11 @@ Expected convolve(const ConvolutionDesc& desc, std::vector<double> input, const 
     const std::vector<double> bias = desc.has_bias ? filter.bias.values() : std::vector<double>(filter.out_channels);
     if (is_quantized(in)) {
         for (double& value : input) value -= in.quantization.zero_point;
-        for (double& weight : weights) weight -= desc.weight_quantization.zero_point;
+        const std::vector<double> zeros =
+            filter.zero_points != nullptr
+                ? filter.zero_points->values()
+                : std::vector<double>(filter.out_channels, desc.weight_quantization.zero_point);
+        for (size_t i = 0; i < weights.size(); ++i) weights[i] -= zeros[i % zeros.size()];
     }
 
     const Dims shape{in.shape.n, window.y.output, window.x.output, filter.out_channels};

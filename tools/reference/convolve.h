@@ -7,7 +7,8 @@ namespace halops::tools::reference {
 
 struct Filter {
     int64_t groups, out_channels;
-    const HostArray &weights, &bias, &scales;  // The last two are read only if the description has them.
+    const HostArray &weights, &bias, &scales;  // The bias and scales are read only if the description has them.
+    const HostArray* zero_points = nullptr;    // One for each output channel, in place of the description's.
 };
 
 // `input` is dense, in the description's layout. In 8-bit the sums are requantized.

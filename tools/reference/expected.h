@@ -16,6 +16,10 @@ struct Tolerance {
     static Tolerance exact() { return {}; }
     static Tolerance within_steps(double steps) { return {0, 0, steps}; }
     static Tolerance usual(DataType type) { return {type == DataType::f16 ? 1e-3 : 1e-5, 1e-5, 0}; }
+    static Tolerance fast(DataType type) {
+        const double share = type == DataType::f16 ? 1e-2 : 2e-3;
+        return {share, share, 1};
+    }
 };
 
 struct Expected {

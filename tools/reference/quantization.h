@@ -29,6 +29,7 @@ inline double quantize(double real, const TensorDesc& tensor) {
 
 // The fixed-point arithmetic of docs/operators.md, which rounds twice. `ratio` is the sum's scale over the output's.
 inline double requantize(double sum, float ratio, const TensorDesc& output) {
+    if (std::isinf(ratio)) return stored(sum == 0 ? 0 : sum * ratio, output);
     int e = 0;
     const auto q = std::llround(std::ldexp(std::frexp(static_cast<double>(ratio), &e), 31));
     const auto raised = static_cast<int64_t>(std::clamp(std::ldexp(sum, std::max(e, 0)), -0x1p31, 0x1p31 - 1));

@@ -45,11 +45,17 @@ Reference::Reference(const Problem& problem, const Sample& sample)
                    ? 255
                    : std::max(largest_before_chain_, largest_finite(values_, overflow(expected_.output.type)))) {}
 
+Tolerance Reference::tolerance_under(Precision precision) const {
+    // An operator that only picks among its inputs has no arithmetic to give up.
+    const bool only_picks = tolerance_.share == 0 && tolerance_.steps == 0;
+    return precision == Precision::exact || only_picks ? tolerance_ : Tolerance::fast(expected_.output.type);
+}
+
 // A chain may magnify the f32 sum's own allowance, as sqrt does near zero: this follows that interval through it.
-bool Reference::is_within_carried_error(int64_t element, double value) const {
+bool Reference::is_within_carried_error(int64_t element, double value, double share) const {
     const DataType type = expected_.output.type;
-    double low = expected_.values[element] - tolerance_.before_chain * largest_before_chain_;
-    double high = expected_.values[element] + tolerance_.before_chain * largest_before_chain_;
+    double low = expected_.values[element] - share * largest_before_chain_;
+    double high = expected_.values[element] + share * largest_before_chain_;
     bool may_be_nan = false;
     for (size_t step = 0; step < chain_.size(); ++step) {
         const std::array probes = {low, high, low < 0 && high > 0 ? 0 : low};
@@ -70,12 +76,13 @@ bool Reference::is_within_carried_error(int64_t element, double value) const {
     return value >= low - rounding && value <= high + rounding;
 }
 
-Verdict Reference::judge(const HostArray& output) const {
+Verdict Reference::judge(const HostArray& output, Precision precision) const {
     if (expected_.bits) return judge_bits(output, *expected_.bits);
+    const Tolerance tolerance = tolerance_under(precision);
     const bool quantized = is_quantized(expected_.output);
     const double allowed =
-        quantized ? std::max(tolerance_.steps, chain_.only_clamps() ? 0.0 : 1.0) : tolerance_.share * largest_;
-    const bool carries_error = !quantized && (tolerance_.before_chain > 0 || !chain_.only_clamps());
+        quantized ? std::max(tolerance.steps, chain_.only_clamps() ? 0.0 : 1.0) : tolerance.share * largest_;
+    const bool carries_error = !quantized && (tolerance.before_chain > 0 || !chain_.only_clamps());
     std::mutex mutex;
     Verdict verdict;
     int64_t wrong = 0;
@@ -87,7 +94,7 @@ Verdict Reference::judge(const HostArray& output) const {
             const double difference = std::abs(got - values_[i]);
             if (std::isfinite(difference)) worst = std::max(worst, difference);
             if (difference <= allowed || got == values_[i] || (std::isnan(got) && std::isnan(values_[i]))) continue;
-            if (carries_error && is_within_carried_error(i, got)) continue;
+            if (carries_error && is_within_carried_error(i, got, tolerance.before_chain)) continue;
             const std::lock_guard lock(mutex);
             ++wrong;
             first_wrong = std::min(first_wrong, i);
