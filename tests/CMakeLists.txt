@@ -29,12 +29,14 @@ endforeach()
 add_test(NAME OclgrindsBlockingFlush COMMAND oclgrind $<TARGET_FILE:halops_tests> --gtest_filter=*PackingThatWaits*)
 set_tests_properties(OclgrindsBlockingFlush PROPERTIES TIMEOUT 300)  # Its fault is a deadlock.
 
-# The second driver. Unlike PoCL, it makes images from buffers.
+# The second driver. Unlike PoCL, it makes images from buffers, and multiplies in f16.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     add_test(NAME IntelRuntime
-        COMMAND halops_tests --gtest_filter=Texture*:ImageFromBuffer*:*WithTails*_texture --gtest_brief=1)
-    set_tests_properties(IntelRuntime PROPERTIES ENVIRONMENT
-        "OCL_ICD_VENDORS=${PROJECT_SOURCE_DIR}/.venv/intel/lib/libintelocl.so;HALOPS_EXPECT_IMAGE_VIEWS=1")
+        COMMAND halops_tests --gtest_filter=Texture*:ImageFromBuffer*:*WithTails*_texture-*_fast_* --gtest_brief=1)
+    add_test(NAME IntelRuntimeInF16 COMMAND halops_tests --gtest_filter=*EveryVariant*_f16_*_fast* --gtest_brief=1)
+    set(intel ${PROJECT_SOURCE_DIR}/.venv/intel/lib/libintelocl.so)
+    set_tests_properties(IntelRuntime IntelRuntimeInF16 PROPERTIES ENVIRONMENT
+        "OCL_ICD_VENDORS=${intel};HALOPS_EXPECT_IMAGE_VIEWS=1;HALOPS_EXPECT_F16=1")
 endif()
 
 # Mesa's driver, on the CPU, whose compiled kernels allow smaller work groups than its device does. Debian 12's has

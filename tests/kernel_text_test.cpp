@@ -161,18 +161,20 @@ Layer layer_for(const Variant& variant, bool is_bare) {
     }
     if (is_bare) return layer;
     add("mid", "relu6", 1);
+    if (variant.type == DataType::u8 && variant.tile.fast) {
+        add("post", "relu");  // It takes only clamps, and those are no steps in 8-bit.
+        return layer;
+    }
     add("post", variant.type == DataType::u8 ? "relu,sigmoid,abs" : "add:full,sigmoid,mul:scalar", 3);
     return layer;
 }
 
-// Packing is no part of a run, so its text is not among an operator's.
 void for_each_text(const std::function<void(const Layer&, const std::string& source)>& check) {
-    for (const Variant& variant : builtin_variants()) {
-        if (std::string(variant.generator) == "pack_weights") continue;
+    for (const Variant& variant : operator_variants()) {
         for (const bool is_bare : {true, false}) {
             const Layer layer = layer_for(variant, is_bare);
             SCOPED_TRACE(text(layer.line, " with ", variant.schedule));
-            check(layer, source_of(layer.line, {variant.schedule}));
+            check(layer, source_of(layer.line, forcing(variant)));
         }
     }
 }

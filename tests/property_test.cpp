@@ -8,6 +8,7 @@
 #include <random>
 #include <set>
 
+#include "halops/profile.h"
 #include "tests/support.h"
 #include "tools/detect.h"
 
@@ -292,6 +293,17 @@ TEST_P(RandomProblems, MatchTheReference) {
             options.specialize = dice.one_in(2);
             EXPECT_TRUE(matches_reference(trial, options)) << (options.specialize ? "specialized" : "");
         }
+    }
+}
+
+// Nothing is compiled here, so many problems can be tried.
+TEST_P(RandomProblems, FitWorkGroupsOf16Items) {
+    DeviceInfo small = require(typical_device("mali"));
+    small.max_work_group_size = 16;
+    for (uint32_t seed = 1; seed <= 10; ++seed) {
+        Dice dice(seed, GetParam());
+        const Problem layer = Writer(dice, GetParam()).draw();
+        EXPECT_EQ(explain_for(small, layer).status().message(), "") << to_string(layer);
     }
 }
 

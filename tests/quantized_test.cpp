@@ -11,7 +11,7 @@ void expect_outputs(const std::vector<double>& sums, const std::vector<double>& 
                     const std::vector<double>& expected) {
     for (const char* line :
          {"depthwise kernel=3 c=", "depthwise kernel=3 stride=2 c=", "depthwise kernel=5 c=", "depthwise kernel=7 c=",
-          "depthwise kernel=3 layout=nchw c=", "conv kernel=3 c=4 out=", "conv kernel=3 layout=nchw c=4 out="}) {
+          "depthwise kernel=3 layout=nchw c=", "conv kernel=3 c=16 out=", "conv kernel=3 layout=nchw c=4 out="}) {
         const Problem layer = problem(text(line, sums.size(), " h=1 pad=same type=s8 w_q=per_channel"));
         Sample data = sample(layer);
         data.input = HostArray(DataType::s8, data.input.size());
@@ -29,6 +29,8 @@ TEST(Quantized, RoundsTwiceAndSaturatesOnEverySchedule) {
     expect_outputs({1, -1, -3, 1, 5, -2, -6, 7}, {.5, .5, .5, .25, .25, .25, .25, 1.5}, {1, 0, -1, 1, 2, -1, -2, 11});
     expect_outputs({128, -129, 2147483647, -2147483648.0, 2e9, -2e9, 2e9, 1},
                    {1, 1, 300, 300, 0x1p-31, 0x1p-31, 1e-20, 100}, {127, -128, 127, -128, 1, -1, 0, 100});
+    expect_outputs({1, -1, 0, 2e9, -2e9, 2e9, -2e9, 1}, {1e9, 1e9, 1e9, 1e38, 1e38, 0, 0, 0},
+                   {127, -128, 0, 127, -128, 0, 0, 0});
 }
 
 TEST(Quantized, SaturatesASumThatOverflowsWithItsBias) {
@@ -43,9 +45,9 @@ TEST(Quantized, SaturatesASumThatOverflowsWithItsBias) {
     }
 }
 
-TEST(Quantized, TakesEveryRatioThatCannotOverflow) {
-    EXPECT_TRUE(matches_reference(problem("conv h=3 c=1024 out=4 kernel=3 type=u8")));
-    EXPECT_THAT(parse_problem("conv h=3 c=1024 out=4 kernel=3 type=u8 w_q=2:0").status(), is_invalid("could overflow"));
+TEST(Quantized, TakesAnyScaleRatio) {
+    for (const char* scales : {"", "w_q=2:0", "w_q=0:0", "out_q=0.00001:0", "in_q=1e30:0 w_q=1e30:0"})
+        EXPECT_TRUE(matches_reference(problem(text("conv h=3 c=1024 out=4 kernel=3 type=u8 ", scales))));
 }
 
 class QuantizedCase : public testing::TestWithParam<const char*> {};
@@ -76,7 +78,6 @@ TEST(Quantized, RefusalsNameTheRule) {
              {"type=u8 in_q=1:256", "in_q: the zero point, 256, is outside u8"},
              {"type=s8 out_q=1:128", "out_q: the zero point, 128, is outside s8"},
              {"type=s8 in_q=1", "in_q: '1' is not scale:zero_point"},
-             {"type=u8 out_q=0.00001:0", "the scale ratio, 100000, could overflow"},
              {"type=u8 kernel=100 pad=same", "reduction length: 40000 terms"},
              {"in_q=1:0", "in_q: only u8 and s8"},
          }) {
@@ -93,7 +94,7 @@ TEST(Quantized, RefusalsNameTheRule) {
     };
     EXPECT_THAT(with_scales("w_q=per_channel", {1}), is_invalid("weight_scales: 4 bytes given, but 2 values"));
     EXPECT_THAT(with_scales("w_q=per_channel", {1, NAN}), is_invalid("weight scale 1: the scale, nan"));
-    EXPECT_THAT(with_scales("w_q=per_channel", {1e9, 1}), is_invalid("weight scale 0: the scale ratio"));
+    EXPECT_THAT(with_scales("w_q=per_channel", {-1, 1}), is_invalid("weight scale 0: the scale, -1, is negative"));
     EXPECT_THAT(with_scales("", {1, 1}), is_invalid("weight_scales: given, but"));
 }
 

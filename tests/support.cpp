@@ -1,5 +1,7 @@
 #include "tests/support.h"
 
+#include <set>
+
 namespace halops::tests {
 namespace {
 
@@ -55,9 +57,24 @@ std::vector<std::string> applicable_schedules(const Problem& problem, const Opti
     return names;
 }
 
+std::vector<Variant> operator_variants() {
+    const std::set<std::string> helpers = {"pack_weights", "pack_words", "sum_weights", "self_test"};
+    std::vector<Variant> variants;
+    for (const Variant& variant : builtin_variants()) {
+        if (helpers.count(variant.generator) == 0) variants.push_back(variant);
+    }
+    return variants;
+}
+
+Options forcing(const Variant& variant) {
+    Options options{variant.schedule};
+    if (variant.tile.fast) options.precision = Precision::fast;
+    return options;
+}
+
 testing::AssertionResult matches_reference(Trial& trial, const Options& options) {
     const Operator layer = trial.create(options);
-    const std::string failure = trial.check(layer).failure;
+    const std::string failure = trial.check(layer, options.precision).failure;
     if (failure.empty()) return testing::AssertionSuccess();
     return testing::AssertionFailure() << "[" << layer.selection().schedule << "] " << failure;
 }

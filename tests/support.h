@@ -47,6 +47,11 @@ Sample sample(const Problem& problem, uint32_t seed = 1);
 Operator create(const Problem& problem, const Options& options = {});
 std::vector<std::string> applicable_schedules(const Problem& problem, const Options& options = {});
 
+// The built-in variants, less the helpers that pack weights or test the device, which no problem can ask for.
+std::vector<Variant> operator_variants();
+// Asks for this variant by name, at the precision that it serves.
+Options forcing(const Variant& variant);
+
 // Runs in exact-size buffers, with the output filled with NaN first, and compares with the CPU reference.
 testing::AssertionResult matches_reference(const Problem& problem, const Options& options = {},
                                            const Offsets& offsets = {});

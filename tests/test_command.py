@@ -155,11 +155,19 @@ def test_processes_share_a_cache_folder(halops, tmp_path):
     assert entries == {path: path.stat().st_mtime_ns for path in (tmp_path / "shared").iterdir()}
 
 
-def test_a_device_with_small_work_groups_gets_schedules_that_fit(halops):
-    small = {"POCL_MAX_WORK_GROUP_SIZE": "64"}
-    problems = ["depthwise h=3 c=4 kernel=3", "separable h=3 c=4 out=4 kernel=2", "post_ops h=2 c=4 post=relu"]
-    assert "128 work items are over the device's limit of 64" in halops("explain", *problems, env=small)
-    assert halops("check", *problems, env=small).endswith("3 passed, 0 failed\n")
+def test_every_operator_runs_in_work_groups_of_16_items(halops):
+    small = {"POCL_MAX_WORK_GROUP_SIZE": "16"}
+    problems = [
+        "depthwise h=3 c=4 kernel=3",
+        "conv h=3 c=4 out=4 kernel=3",
+        "conv h=3 c=16 out=4 kernel=3 type=u8",
+        "separable h=3 c=4 out=4 kernel=3",
+        "post_ops h=2 c=4 post=relu",
+        "fc_weights c=4 h=2 out=4",
+        "pool kind=max h=3 c=4 kernel=2",
+    ]
+    assert "128 work items are over the device's limit of 16" in halops("explain", *problems, env=small)
+    assert halops("check", *problems, env=small).endswith("7 passed, 0 failed\n")
 
 
 @pytest.mark.parametrize(

@@ -27,11 +27,14 @@ TEST(TextureRule, TruthTable) {
     const DeviceInfo cramped = mobile_gpu([](DeviceInfo& d) { d.max_allocation_bytes = 4096; });
     const DeviceInfo nvidia = mobile_gpu([](DeviceInfo& d) { d.vendor_id = 0x10de; });
     const DeviceInfo cpu = mobile_gpu([](DeviceInfo& d) { d.is_gpu = false; });
+    const auto named = [](const char* name) { return mobile_gpu([&](DeviceInfo& d) { d.name = name; }); };
     enum Answer { texture, prefers_buffer, needs_buffer };
     for (const auto& [line, device, answer, reason] :
          std::vector<std::tuple<std::string, DeviceInfo, Answer, std::string>>{
              {"depthwise c=8 kernel=3", mobile, texture, "view of the packed buffer"},
-             {"depthwise c=8 kernel=1x3 type=f16", cpu, texture, "RGBA"},
+             {"depthwise c=8 kernel=1x3 type=f16", mobile, texture, "RGBA"},
+             {"depthwise c=8 kernel=3", named("Mali-G710 r0p0"), texture, "RGBA"},
+             {"depthwise c=8 kernel=3", named("Mali-G72"), texture, "RGBA"},
              {"depthwise c=3 multiplier=4 kernel=3", mobile, texture, "RGBA"},
              {"conv c=3 out=8 kernel=3", mobile, texture, "RGBA"},
              {"depthwise c=8 kernel=3", small, texture, "RGBA"},
@@ -40,6 +43,10 @@ TEST(TextureRule, TruthTable) {
              {"conv c=8 out=8", mobile, prefers_buffer, "1x1"},
              {"depthwise c=8 multiplier=2 kernel=3", mobile, prefers_buffer, "multiplier, 2"},
              {"depthwise c=8 kernel=3", nvidia, prefers_buffer, "NVIDIA"},
+             {"depthwise c=8 kernel=3", cpu, prefers_buffer, "slower on a CPU"},
+             {"depthwise c=8 kernel=3", named("Mali-T860"), prefers_buffer, "Midgard"},
+             {"depthwise c=8 kernel=3", named("Mali-G71"), prefers_buffer, "Mali-G71"},
+             {"conv c=3 out=8 kernel=3", named("Mali-G71 r0p0"), prefers_buffer, "Mali-G71"},
              {"depthwise c=6 kernel=3", mobile, needs_buffer, "count, 6, is not a multiple of 4"},
              {"depthwise c=8 kernel=3 layout=nchw", mobile, needs_buffer, "NHWC"},
              {"conv c=8 out=8 groups=2 kernel=3", mobile, needs_buffer, "groups"},
@@ -51,6 +58,7 @@ TEST(TextureRule, TruthTable) {
              {"post_ops c=8", mobile, needs_buffer, "no weights"},
          }) {
         const StorageChoice choice = require(choose_weight_storage(problem(line + " h=8"), device));
+        SCOPED_TRACE(device.name);
         EXPECT_EQ(choice.storage == WeightStorage::texture, answer == texture) << line;
         EXPECT_EQ(choice.texture_is_possible, answer != needs_buffer) << line;
         EXPECT_THAT(choice.reason, HasSubstr(reason)) << line;

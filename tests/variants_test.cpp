@@ -1,7 +1,9 @@
 // Forces every entry of the variant list, on sizes one under, at and one over each edge of its tile.
+#include <cstdlib>
 #include <map>
 #include <set>
 
+#include "halops/profile.h"
 #include "tests/support.h"
 
 namespace halops::tests {
@@ -13,7 +15,20 @@ std::set<int> around(std::initializer_list<int> edges, int step = 1) {
     return sizes;
 }
 
-class EveryVariant : public testing::TestWithParam<Variant> {};
+// NVIDIA's compiler multiplies in f16 without listing the extension.
+bool multiplies_in_f16(const DeviceInfo& device) {
+    return count(device.extensions, "cl_khr_fp16") > 0 || profile_of(device) == "nvidia";
+}
+
+class EveryVariant : public testing::TestWithParam<Variant> {
+protected:
+    void SetUp() override {
+        const DeviceInfo& device = context().device();
+        if (!GetParam().tile.fast || GetParam().type != DataType::f16 || multiplies_in_f16(device)) return;
+        ASSERT_EQ(std::getenv("HALOPS_EXPECT_F16"), nullptr) << device.name << " lacks cl_khr_fp16";
+        GTEST_SKIP() << "this device lacks cl_khr_fp16; the test IntelRuntimeInF16 runs this on one that has it";
+    }
+};
 
 const Variant& variant() {
     return EveryVariant::GetParam();
@@ -35,10 +50,11 @@ bool has_key(const std::string& name) {
 void check_line(const std::string& line) {
     SCOPED_TRACE(line);
     Trial trial(context(), problem(line), sample(problem(line)));
-    const Operator layer = trial.create({variant().schedule});
-    EXPECT_EQ(trial.check(layer).failure, "");
+    const Options options = forcing(variant());
+    const Operator layer = trial.create(options);
+    EXPECT_EQ(trial.check(layer, options.precision).failure, "");
     if (!trial.arguments().operands.empty()) {
-        EXPECT_EQ(trial.reference().judge(trial.run_onto_operand(layer)).failure, "")
+        EXPECT_EQ(trial.reference().judge(trial.run_onto_operand(layer), options.precision).failure, "")
             << "with the output as the operand";
     }
 }
@@ -99,26 +115,32 @@ void check_fc_weights_edges(const Tile& tile) {
     }
 }
 
+// The input channels in one term of the sum.
+int per_term(const Tile& tile) {
+    return tile.dot ? 4 : 1;
+}
+
 void check_conv_edges_with(const Tile& tile, int kernel) {
-    const int in_step = tile.aligned_input ? 4 : 1;
+    const int quad = 4 * per_term(tile);
+    const int in_step = tile.aligned_input ? quad : 1;
     const int out_step = tile.aligned_output || is_texture() ? 4 : 1;
     const std::string window = text(" kernel=", kernel, " pad=same");
     for (const int pixels : around({tile.columns, tile.columns * tile.pixel_threads})) {
-        check(text("h=1 w=", pixels, " c=4 out=8", window));
+        check(text("h=1 w=", pixels, " c=", quad, " out=8", window));
     }
     for (const int out : around({tile.channels, tile.channels * tile.threads}, out_step)) {
-        check(text("n=2 h=3 w=2 c=4 out=", out, window));
+        check(text("n=2 h=3 w=2 c=", quad, " out=", out, window));
     }
-    for (const int channels : around({tile.depth * tile.slices}, in_step))
+    for (const int channels : around({tile.depth * tile.slices * per_term(tile)}, in_step))
         check(text("h=2 w=3 c=", channels, " out=4", window));
-    check(text("n=2 h=5 w=4 c=", 6 * in_step, " out=", 6 * out_step, is_texture() ? "" : " groups=2",
-               " stride=2x1 dilation=1x2", window));
+    check(text("n=2 h=5 w=4 c=", 6 * std::max(in_step, per_term(tile)), " out=", 6 * out_step,
+               is_texture() ? "" : " groups=2", " stride=2x1 dilation=1x2", window));
 }
 
-// Each kernel size is a compile; the other types and storages share this one's schedule.
+// A 1x1 kernel has code of its own, and costs a compile. A schedule's other types and storages can do without it.
 void check_conv_edges(const Tile& tile) {
-    const bool all_sizes = variant().type == DataType::f32 && !is_texture();
-    for (const int kernel : all_sizes ? std::vector{1, 3, 5} : std::vector{3}) check_conv_edges_with(tile, kernel);
+    check_conv_edges_with(tile, 3);
+    if (!is_texture() && (variant().type == DataType::f32 || tile.fast || tile.dot)) check_conv_edges_with(tile, 1);
 }
 
 void check_post_ops_edges(const Tile& tile) {
@@ -140,7 +162,8 @@ void check_pool_edges(const Tile& tile) {
 // These two take more than one step, so that local memory is reused.
 std::string conv_tails(const Tile& tile) {
     const int channels = tile.depth * tile.slices / 32 * 4 + (tile.aligned_input ? 4 : 5);
-    return text("h=3 w=3 c=", channels, " out=", tile.aligned_output || is_texture() ? 12 : 7, " kernel=3 pad=1");
+    return text("h=3 w=3 c=", channels * per_term(tile) - (tile.dot && !tile.aligned_input ? 1 : 0),
+                " out=", tile.aligned_output || is_texture() ? 12 : 7, " kernel=3 pad=1");
 }
 
 std::string separable_tails(const Tile& tile) {
@@ -174,15 +197,6 @@ TEST_P(EveryVariant, IsRightAtItsTileEdges) {
 
 TEST_P(EveryVariant, IsRightOnOneShapeWithTails) {
     check(cases().shape_with_tails(variant().tile));
-}
-
-// Every convolution runs the packing variants.
-std::vector<Variant> operator_variants() {
-    std::vector<Variant> variants;
-    for (const Variant& variant : builtin_variants()) {
-        if (std::string(variant.generator) != "pack_weights") variants.push_back(variant);
-    }
-    return variants;
 }
 
 INSTANTIATE_TEST_SUITE_P(Variants, EveryVariant, testing::ValuesIn(operator_variants()), [](const auto& info) {
