@@ -1,6 +1,7 @@
-"""Times cuDNN, through PyTorch, on the float convolutions of problem files, and prints CSV.
+"""Times cuDNN, through PyTorch, on the convolutions of problem files, and prints CSV.
 
-cuDNN gets the bare convolution, its better layout, autotuning and graph replay. In f32 it may not use tensor cores.
+cuDNN gets the bare convolution, its better layout, autotuning and graph replay. In f32 its row `cudnn` may not use TF32,
+and `cudnn_tf32` may. PyTorch has no 8-bit convolution on a GPU, so such a problem is timed in f16.
 """
 
 import argparse
@@ -30,7 +31,6 @@ def is_for_torch(operator: str, keys: dict[str, str]) -> bool:
     pad = keys.get("pad", "0")
     return (
         operator in ("depthwise", "conv")
-        and keys.get("type", "f32") in ("f32", "f16")
         and keys.get("rounding", "floor") == "floor"
         and (pad.isdigit() or pad == "valid" or (pad == "same" and pair(keys.get("stride", "1")) == (1, 1)))
     )
@@ -40,7 +40,7 @@ def time_us(operator: str, keys: dict[str, str], layout: torch.memory_format) ->
     channels = int(keys["c"])
     groups = channels if operator == "depthwise" else int(keys.get("groups", 1))
     outputs = int(keys.get("out", channels * int(keys.get("multiplier", 1))))
-    dtype = torch.float16 if keys.get("type") == "f16" else torch.float32
+    dtype = torch.float32 if keys.get("type", "f32") == "f32" else torch.float16
     shapes = [
         (int(keys.get("n", 1)), channels, int(keys["h"]), int(keys.get("w", keys["h"]))),
         (outputs, channels // groups, *pair(keys.get("kernel", "1"))),
@@ -74,16 +74,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
     torch.backends.cudnn.benchmark = True
-    torch.backends.cudnn.allow_tf32 = False
     writer = csv.writer(sys.stdout)
     writer.writerow(["problem", "schedule", "time_us", "device"])
     for file in parser.parse_args().files:
         for line in file.read_text(encoding="utf-8-sig").splitlines():
             words = words_of(line)
             keys = dict(word.split("=", 1) for word in words[1:])
-            if words and is_for_torch(words[0], keys):
+            if not words or not is_for_torch(words[0], keys):
+                continue
+            for tf32 in (False, True) if words[0] == "conv" and keys.get("type", "f32") == "f32" else (False,):
+                torch.backends.cudnn.allow_tf32 = tf32
                 best = min(time_us(words[0], keys, layout) for layout in (torch.channels_last, torch.contiguous_format))
-                writer.writerow([" ".join(words), "cudnn", f"{best:.2f}", torch.cuda.get_device_name()])
+                schedule = "cudnn_tf32" if tf32 else "cudnn"
+                writer.writerow([" ".join(words), schedule, f"{best:.2f}", torch.cuda.get_device_name()])
 
 
 if __name__ == "__main__":

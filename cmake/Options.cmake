@@ -7,7 +7,7 @@ block()
 endblock()
 get_property(all_operators GLOBAL PROPERTY HALOPS_GENERATORS)
 list(REMOVE_DUPLICATES all_operators)
-set(helper_generators pack_weights pack_words sum_weights self_test)
+set(helper_generators pack_weights pack_words sum_weights self_test pointwise)
 list(REMOVE_ITEM all_operators ${helper_generators})
 set(all_types f32 f16 u8 s8)
 

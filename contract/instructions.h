@@ -1,16 +1,23 @@
-// Instructions that only some devices have. A kernel calls one prelude function for each, and a `fixed_` scalar says which
-// of that function's forms in schedules/prelude.cl its text gets.
+// Instructions that only some devices have. A kernel calls one prelude function for each, and a `fixed_` scalar says
+// which of that function's forms in schedules/prelude.cl its text gets.
 #pragma once
 
 namespace halops::contract {
 
 // What the generator `self_test` tries, as `fixed_instruction`.
-enum class Instruction { half, dot };
+enum class Instruction { half, dot, matrix_f16, matrix_s8, matrix_tf32 };
+
+constexpr bool is_matrix(Instruction instruction) {
+    return instruction >= Instruction::matrix_f16;
+}
 
 // Every instruction has this form, which is plain OpenCL C. Halves have no other way to be written.
 constexpr int kPortableForm = 0;
 
 // The sum of four products of signed bytes, as `fixed_dot`.
 enum DotForm { khr_dot = 1, arm_dot, qcom_dot, nvidia_dot };
+
+// A product of the fragments of matrix_unit.h, as `fixed_matrix`.
+enum MatrixForm { nvidia_matrix = 1 };
 
 }  // namespace halops::contract

@@ -20,6 +20,10 @@ constexpr std::string_view kAxisLetters = "cxynuv";
 constexpr std::string_view kExtentInfix = "_extent_";
 constexpr std::string_view kStrideInfix = "_stride_";
 
+// `input_start_16` is how far into its buffer the array starts, in units of 16 bytes. It is set anew for each run. As
+// part of an index it leaves the pointer the same for all work items, and so out of a phone's few registers.
+constexpr std::string_view kStartInfix = "_start_";
+
 // A pipeline hands its launch over as whole numbers: these, and then the derived scalars.
 enum LaunchNumber { groups_x, groups_y, groups_z, items_x, items_y, items_z, local_memory_bytes, first_derived };
 
@@ -27,7 +31,7 @@ enum LaunchNumber { groups_x, groups_y, groups_z, items_x, items_y, items_z, loc
 struct Symbol {
     enum Kind : int32_t {
         own,      // The text defines it.
-        array,    // A pointer argument. `number` is the size of what it points to.
+        array,    // A pointer argument.
         image,    // An image argument.
         bound,    // A scalar that the runtime knows by name.
         derived,  // A scalar that the pipeline's host code works out. `number` is its place among those.

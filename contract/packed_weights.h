@@ -12,7 +12,8 @@
 //         k1   4  5  6  7 | 16 ...
 //   tap 1 k0   8  9 10 11 |
 //
-// Depthwise weights, and those in a texture, are one block. A bias is a matrix of one row.
+// For dot products and matrix units a row is a word of neighbouring input channels, and matrix_unit.h reorders each run
+// of 16 rows. Depthwise weights, and those in a texture, are one block. A bias is a matrix of one row.
 #pragma once
 
 #include "halops/variant.h"
@@ -20,6 +21,9 @@
 namespace halops::contract {
 
 // For the schedules of direct convolution.
+constexpr bool in_words(const Tile& tile) {
+    return tile.dot || tile.matrix;
+}
 constexpr int block_columns(const Tile& tile) {
     return tile.channels * tile.threads;
 }

@@ -21,9 +21,8 @@ Arithmetic in_floats(DataType type, bool compensated) {
     floats.padding = 0;
     floats.input = floats.weight = [type](const Expr& stored) { return widen(type, stored); };
     floats.start = [type](const Constants& of) { return widen(type, of("bias", stored_type(type), 0)); };
-    floats.add_products = [compensated](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b, const Constants&) {
-        return add_up(sum, at, start, a * b, compensated);
-    };
+    floats.add_products = [compensated](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b,
+                                        const Constants&) { return add_up(sum, at, start, a * b, compensated); };
     floats.finish = [](Kernel&, const Expr& sum, const Constants&) { return sum; };
     return floats;
 }
@@ -33,10 +32,20 @@ Arithmetic in_halves() {
     Arithmetic halves = in_floats(DataType::f16, false);
     halves.texel = Float(16);
     halves.input = halves.weight = [](const Expr& stored) { return reinterpret(Float(16), stored); };
-    halves.add_products = [](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b, const Constants&) {
+    halves.add_products = [](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b,
+                             const Constants&) {
         return cast<float>(add_up(sum, at, cast(Float(16), 0), a * b)) + start;
     };
     return halves;
+}
+
+// A matrix unit takes floats as they are stored.
+Arithmetic floats_in_words(DataType type) {
+    Arithmetic words = in_floats(type, false);
+    words.in_words = true;
+    words.packed_weight = UInt(32);
+    words.input = words.weight = [](const Expr& stored) { return stored; };
+    return words;
 }
 
 // Weights are packed in 16 bits, less their zero point. The input's is subtracted as it is widened, which keeps padded
@@ -87,7 +96,8 @@ Arithmetic in_dots() {
     dots.input = [to_signed](const Expr& stored) { return stored ^ to_signed; };
     dots.weight = [](const Expr& stored) { return stored; };
     dots.start = [](const Constants& of) { return of("corrections", Int(32), 0); };
-    dots.add_products = [](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b, const Constants& of) {
+    dots.add_products = [](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b,
+                           const Constants& of) {
         const Expr zeros = reinterpret<uint32_t>(of("corrections", Int(32), 1));
         sum(at) = start;
         sum(at) += lowering::accumulating_call("dot", Int(32), {a, b}) +
@@ -101,6 +111,7 @@ Arithmetic in_dots() {
 
 Arithmetic Arithmetic::of(const Parameters& parameters) {
     const Tile& tile = parameters.tile;
+    if (tile.matrix) return parameters.is_float() ? floats_in_words(parameters.type) : in_dots();
     if (parameters.is_float()) return tile.fast ? in_halves() : in_floats(parameters.type, tile.compensated);
     if (tile.dot) return in_dots();
     return tile.kernel > 0 && tile.kernel * tile.kernel <= 64 ? integers_in_floats(tile.fast) : in_integers();

@@ -22,7 +22,9 @@ struct Arithmetic {
     // What a sum starts from.
     std::function<Expr(const Constants&)> start;
     // Defines `sum(at)` as `start` plus the products over their reduction domain, and returns it.
-    std::function<Expr(const Func& sum, const std::vector<Var>& at, Expr start, Expr input, Expr weight, const Constants&)> add_products;
+    std::function<Expr(const Func& sum, const std::vector<Var>& at, Expr start, Expr input, Expr weight,
+                       const Constants&)>
+        add_products;
     // From a sum to an f32 that awaits its post-ops; or, in 8-bit, to what is stored.
     std::function<Expr(Kernel&, Expr sum, const Constants&)> finish;
 };

@@ -1,53 +1,69 @@
 // Direct convolution: what is computed. It is a matrix product, whose left side is the patch of input under each output
-// pixel, read in place. `o` is an output channel within its group, and `k` a term of the sum.
+// pixel, read in place.
 #include "generators/convolution.h"
 
+#include "generators/fragments.h"
 #include "generators/window.h"
 
 namespace halops::generators {
 
-void multiply_patches(Kernel& kernel, schedules::ConvolutionStages& stages, const Filter& filter, const Terms& terms,
-                      const PixelOrder& pixels, const Expr& groups) {
-    auto& [o, k, pixel, group, term, patch, weight, sum, result, store] = stages;
-    const Arithmetic& arithmetic = filter.arithmetic;
-    const GroupChannels outputs(kernel, "out_per_group", filter.output.lanes());
-    const Expr column = group * filter.packed.group_columns() + o;
+// The bias comes last, so that it need not wait in registers, or be added by each slice of the sum.
+Expr Product::finish(const Expr& sum, const Expr& o, const Expr& pixel, const Expr& group) const {
     const auto [x, y, n] = pixels.position(pixel);
-    const Tensor::At at = {outputs.in_tensor(o, group), x, y, n};
-    const Expr inside = outputs.has(o) && pixels.is_in_output(pixel);
+    return filter.finish(sum + filter.arithmetic.start(constants(o, group)), column(o, group),
+                         {outputs.in_tensor(o, group), x, y, n}, outputs.has(o) && pixels.is_in_output(pixel));
+}
+
+Expr Product::write(const Expr& value, const Expr& o, const Expr& pixel, const Expr& group) const {
+    const auto [x, y, n] = pixels.position(pixel);
+    return filter.output.write_if(outputs.has(o) && pixels.is_in_output(pixel), {outputs.in_tensor(o, group), x, y, n},
+                                  value);
+}
+
+void multiply_patches(Kernel& kernel, schedules::ConvolutionStages& stages, const Product& product) {
+    auto& [o, k, pixel, group, term, patch, weight, sum, result, store] = stages;
+    const Arithmetic& arithmetic = product.filter.arithmetic;
+    const Arithmetic::Constants constants = product.constants(o, group);
 
     // Both factors are zero where there is no term: a zero weight alone would not cancel an Inf or a NaN.
-    term = terms.all;
-    weight(o, k, group) = filter.packed.weight(column, terms.row(k), terms.has_row(k));
-    // The bias comes last, so that it need not wait in registers, or be added by each slice of the sum.
-    const auto constants = filter.packed.constants(column);
-    const Expr bias = arithmetic.start(constants);
-    const Expr products = arithmetic.add_products(sum, {o, pixel, group}, cast(bias.type(), 0), patch(term, pixel, group), weight(o, term, group), constants);
-    result(o, pixel, group) = filter.finish(products + bias, column, at, inside);
-    store(o, pixel, group) = filter.output.write_if(inside, at, result(o, pixel, group));
+    term = product.terms.all;
+    weight(o, k, group) =
+        product.filter.packed.weight(product.column(o, group), product.terms.row(k), product.terms.has_row(k));
+    const Expr zero = cast(arithmetic.start(constants).type(), 0);
+    const Expr products = arithmetic.add_products(sum, {o, pixel, group}, zero, patch(term, pixel, group),
+                                                  weight(o, term, group), constants);
+    result(o, pixel, group) = product.finish(products, o, pixel, group);
+    store(o, pixel, group) = product.write(result(o, pixel, group), o, pixel, group);
 
-    kernel.launch_over(store, {outputs.count(), pixels.count(), groups});
+    kernel.launch_over(store, {product.outputs.count(), product.pixel_count(), product.groups});
 }
 
 namespace {
 
 void convolution(Kernel& kernel, const Parameters& parameters) {
-    schedules::check_convolution(parameters);
+    (parameters.tile.matrix ? schedules::check_matrix_units : schedules::check_convolution)(parameters);
     const Filter filter(kernel, parameters, 4, contract::block_columns(parameters.tile));
     const Window window(kernel, parameters.tile);
     const Terms terms(kernel, parameters.tile, filter, window.x.size, window.y.size,
                       Kernel::scalar("fixed_one_tap") != 0);
     const PixelOrder pixels(kernel, filter.output, parameters.tile);
-    schedules::ConvolutionStages stages;
-    const Var k = stages.k, pixel = stages.pixel, group = stages.group;
+    Product product{filter, terms, pixels, {kernel, "out_per_group", filter.output.lanes()}, Kernel::scalar("groups")};
+    product.patch = [&](const Expr& k, const Expr& pixel, const Expr& group) {
+        const auto [x, y, n] = pixels.position(pixel);
+        const Expr channel = terms.channels.in_tensor(terms.channel(k), group);
+        return filter.padded({channel, window.x(x, terms.tap_x(k)), window.y(y, terms.tap_y(k)), n}, terms.has(k));
+    };
 
-    const auto [x, y, n] = pixels.position(pixel);
-    stages.patch(k, pixel, group) = filter.padded({terms.channels.in_tensor(terms.channel(k), group),
-                                                   window.x(x, terms.tap_x(k)), window.y(y, terms.tap_y(k)), n},
-                                                  terms.has(k));
-    multiply_patches(kernel, stages, filter, terms, pixels, Kernel::scalar("groups"));
-
-    schedules::convolution(kernel, stages, parameters);
+    if (parameters.tile.matrix) {
+        schedules::MatrixStages stages;
+        multiply_fragments(kernel, stages, product, parameters);
+        schedules::matrix_units(kernel, stages, parameters);
+    } else {
+        schedules::ConvolutionStages stages;
+        stages.patch(stages.k, stages.pixel, stages.group) = product.patch(stages.k, stages.pixel, stages.group);
+        multiply_patches(kernel, stages, product);
+        schedules::convolution(kernel, stages, parameters);
+    }
 }
 
 const Generator kConvolution("conv", convolution);

@@ -17,7 +17,8 @@ Expr sum_over_window(schedules::DepthwiseStages& stages, const Window& window, c
     weight(c, x, y) = packed.weight(c, y * window.x.size + x);
     const auto constants = packed.constants(c);
     return arithmetic.add_products(sum, {c, x, y, n}, arithmetic.start(constants),
-                                   source(c, window.x(x, tap.x), window.y(y, tap.y), n), weight(c, tap.x, tap.y), constants);
+                                   source(c, window.x(x, tap.x), window.y(y, tap.y), n), weight(c, tap.x, tap.y),
+                                   constants);
 }
 
 namespace {

@@ -2,7 +2,6 @@
 
 #include "generators/post_ops.h"
 
-
 namespace halops::generators {
 
 PackedFilter::PackedFilter(Kernel& kernel, const Parameters& parameters, const std::string& prefix, int block,
@@ -23,11 +22,17 @@ Expr PackedFilter::has(const Expr& column) const {
 
 Expr PackedFilter::weight(const Expr& column, const Expr& row, const Expr& wanted) const {
     // The texture unit widens f16 by itself.
-    if (is_texture_) return lowering::read_image(prefix_ + "weights", arithmetic_.texel, column, select(wanted, row, -1));
+    if (is_texture_)
+        return lowering::read_image(prefix_ + "weights", arithmetic_.texel, column, select(wanted, row, -1));
     const Expr block = block_ == 0 ? 0 : column / lanes_ / (block_ / lanes_);
     const Expr index = column + (block_ == 0 ? row * vectors_ * lanes_ : (block * (rows_ - 1) + row) * block_);
     return arithmetic_.weight(lowering::read({prefix_ + "weights", arithmetic_.packed_weight, lanes_, true},
                                              wanted && has(column), index, 0));
+}
+
+Expr PackedFilter::in_block(const Expr& block, const Expr& row, const Expr& place) const {
+    return lowering::read({prefix_ + "weights", arithmetic_.packed_weight, lanes_, true}, always(),
+                          (block * rows_ + row) * block_ + place, 0);
 }
 
 Arithmetic::Constants PackedFilter::constants(const Expr& column) const {
@@ -40,7 +45,8 @@ namespace {
 
 Tensor input_of(Kernel& kernel, const Parameters& parameters, const Arithmetic& arithmetic, int lanes) {
     const int aligned = parameters.tile.aligned_input ? lanes : 1;
-    Tensor input(kernel, "input", arithmetic.in_words ? Halide::UInt(32) : stored_type(parameters.type), parameters.layout, aligned);
+    Tensor input(kernel, "input", arithmetic.in_words ? Halide::UInt(32) : stored_type(parameters.type),
+                 parameters.layout, aligned);
     if (parameters.tile.lazy) input.share_reads();
     return input;
 }
@@ -62,17 +68,20 @@ Expr Filter::gathered_word(const Tensor::At& at, const Expr& wanted) const {
     Expr word;
     for (int i = 0; i < 32 / bits; ++i) {
         const Expr channel = at[0] * (32 / bits) + i;
-        const Expr element = elements.read_if(wanted && channel < elements.extent(0), {channel, at[1], at[2], at[3]}, arithmetic.padding);
+        const Expr element = elements.read_if(wanted && channel < elements.extent(0), {channel, at[1], at[2], at[3]},
+                                              arithmetic.padding);
         word = i == 0 ? cast<uint32_t>(element) : word | cast<uint32_t>(element) << (i * bits);
     }
     return word;
 }
 
 Expr Filter::padded(const Tensor::At& at, const Expr& wanted) const {
-    const Expr inside = wanted && input.contains(at, 1);
+    // The batch is the output's, so that reads and writes share that guard.
+    const Expr inside = wanted && output.contains(at, 3) && input.contains({at[0], at[1], at[2]}, 1);
     const Expr whole = input.read_if(inside, at, arithmetic.padding);
     const bool may_gather = arithmetic.in_words && input.lanes() == 1 && parameters_.type != DataType::f32;
-    return arithmetic.input(may_gather ? select(Kernel::scalar("fixed_has_words") != 0, whole, gathered_word(at, inside)) : whole);
+    return arithmetic.input(
+        may_gather ? select(Kernel::scalar("fixed_has_words") != 0, whole, gathered_word(at, inside)) : whole);
 }
 
 Expr Filter::finish(const Expr& sum, const Expr& column, const Tensor::At& at, const Expr& inside) const {

@@ -16,6 +16,8 @@ public:
     Expr group_columns() const { return group_columns_; }
     // Zero unless `wanted`.
     Expr weight(const Expr& column, const Expr& row, const Expr& wanted = always()) const;
+    // What lies so far after the start of a block's row.
+    Expr in_block(const Expr& block, const Expr& row, const Expr& place) const;
     Arithmetic::Constants constants(const Expr& column) const;
 
     // As the columns of a block are read for any pixel, the last may be asked for past the end.

@@ -14,7 +14,7 @@ usage: halops_generator -g GENERATOR -f FUNCTION -e object -o FOLDER target=TARG
 The flags are those of any Halide generator. From CMake, use halops_add_variant.
 
 GENERATOR  an operator, such as depthwise or conv (`halops operators` lists them), or one that serves them:
-           pack_weights, pack_words, sum_weights, self_test
+pointwise, pack_weights, pack_words, sum_weights, self_test
 TARGET     the host code's Halide target, such as x86-64-linux or arm-64-android
 
 parameters (default first):
@@ -36,9 +36,10 @@ parameters (default first):
   aligned_input=false    read vectors of channels, so take only inputs aligned to them; NHWC only
   aligned_output=false   write vectors of channels, likewise
   compensated=false      keep each addition's rounding error, so take sums of any length; floats only
-  fast=false             for Precision::fast: f16 products, or in 8-bit depthwise scaling by one f32 multiply
+  fast=false             for Precision::fast: f16 or TF32 products, or in 8-bit depthwise scaling by one f32 multiply
   dot=false              conv, u8: four-way dot products; depth and vectors then count words of four channels
   lazy=false             depthwise: read each input only when it is first needed, to hold fewer values at once
+  matrix=false           conv: use matrix units; a work item above is then a warp of 32, and depth counts 32-bit words
 
 example:
   halops_generator -g depthwise -f my_3x3 -e object -o . target=arm-64-android \

@@ -20,10 +20,14 @@ public:
           patches_(kernel.derive("patches", per_image_ * output.extent(3))),
           output_(output) {}
 
+    // For an output that is bound as one long row.
+    static PixelOrder in_one_row(const Tensor& output) { return PixelOrder(output); }
+
     Expr count() const { return patches_ * (columns_ * rows_); }
 
     // A patch's first (x, y, batch).
     std::array<Expr, 3> corner(const Expr& patch) const {
+        if (!across_.defined()) return {patch, 0, 0};
         const Expr line = patch / across_;
         const Expr image = patch / per_image_;
         return {(patch - line * across_) * columns_, (line - image * down_) * rows_, image};
@@ -47,7 +51,9 @@ public:
     }
 
 private:
-    int columns_, rows_;
+    explicit PixelOrder(const Tensor& row) : patches_(row.extent(1)), output_(row) {}
+
+    int columns_ = 1, rows_ = 1;
     Expr across_, down_, per_image_, patches_;
     Tensor output_;
 };

@@ -9,10 +9,15 @@ using namespace Halide;
 
 Expr requantize_in_f32(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of) {
     const Expr zero = Kernel::scalar("output_zero");
-    const auto on_host = [&](const char* name, const Expr& value) { return reinterpret<float>(kernel.derive(name, reinterpret<int>(cast<float>(value)))); };
+    const auto on_host = [&](const char* name, const Expr& value) {
+        return reinterpret<float>(kernel.derive(name, reinterpret<int>(cast<float>(value))));
+    };
     const Expr steps = sum * reinterpret<float>(of("requantization", Int(32), requantization::ratio));
-    const Expr bounded = call("clamp", Float(32), {steps, on_host("fewest_steps", Kernel::scalar("output_lowest") - zero), on_host("most_steps", Kernel::scalar("output_highest") - zero)});
-    return cast<uint8_t>(reinterpret<int>(strict_float(bounded + reinterpret<float>(zero + kFloatOffsetBits))) ^ sign_flip());
+    const Expr bounded = call("clamp", Float(32),
+                              {steps, on_host("fewest_steps", Kernel::scalar("output_lowest") - zero),
+                               on_host("most_steps", Kernel::scalar("output_highest") - zero)});
+    return cast<uint8_t>(reinterpret<int>(strict_float(bounded + reinterpret<float>(zero + kFloatOffsetBits))) ^
+                         sign_flip());
 }
 
 Expr requantize(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of) {
@@ -28,7 +33,8 @@ Expr requantize(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of
     const Expr a = (between(sum, less_bias(~table(limit)), less_bias(table(limit))) + bias) * table(factor);
     const Expr nudge = (wide(table(nudge_high)) << 32) | wide(cast<uint32_t>(table(nudge_low)));
     // Which way a negative tie goes makes no difference if negative results are clamped away.
-    const Expr signed_nudge = select(Kernel::scalar("fixed_has_negatives") != 0, wide(a & INT32_MIN) * wide(table(factor) & 1) + nudge, nudge);
+    const Expr signed_nudge = select(Kernel::scalar("fixed_has_negatives") != 0,
+                                     wide(a & reinterpret<int>(cast<uint32_t>(table(factor)) << 31)) + nudge, nudge);
     const Expr product = call("multiply_wide", Int(64), {a, table(multiplier), signed_nudge});
     const Expr scaled = cast<int>(product >> 32) >> cast<uint32_t>(table(shift));
 

@@ -1,6 +1,7 @@
 // Tries one of contract/instructions.h on words that the runtime gives, for it to compare a vendor's form with the
 // portable one. Each work item takes three vectors, and gives one.
 #include "contract/instructions.h"
+#include "contract/matrix_unit.h"
 #include "generators/tensor.h"
 #include "schedules/elementwise.h"
 
@@ -12,15 +13,28 @@ using contract::Instruction;
 
 void self_test(Kernel& kernel, const Parameters& parameters) {
     const Var lane("lane"), item("item");
-    const auto word = [&](int which) { return lowering::read({"input", UInt(32), 4}, always(), (item * 3 + which) * 4 + lane, 0); };
-    const auto is = [](Instruction instruction) { return Kernel::scalar("fixed_instruction") == static_cast<int>(instruction); };
+    const auto word = [&](int which) {
+        return lowering::read({"input", UInt(32), 4}, always(), (item * 3 + which) * 4 + lane, 0);
+    };
+    const auto is = [](Instruction instruction) {
+        return Kernel::scalar("fixed_instruction") == static_cast<int>(instruction);
+    };
     const auto half = [&](int which) { return reinterpret(Float(16), cast<uint16_t>(word(which))); };
     const auto widened = [&](int which) { return widen(DataType::f16, cast<uint16_t>(word(which))); };
     Func store("store");
 
-    const Expr halves = select(Kernel::scalar("fixed_half") != 0, cast<float>(half(0) * half(1) + half(2)), widened(0) * widened(1) + widened(2));
+    const Expr halves = select(Kernel::scalar("fixed_half") != 0, cast<float>(half(0) * half(1) + half(2)),
+                               widened(0) * widened(1) + widened(2));
     const Expr dots = cast<int>(word(2)) + lowering::accumulating_call("dot", Int(32), {word(0), word(1)});
-    const Expr result = select(is(Instruction::half), reinterpret<int>(halves), dots);
+    const auto product = [&](const char* name, Type type) {
+        return reinterpret<int>(
+            call(name, type, {word(0), word(1), word(0) ^ cast<uint32_t>(INT32_MIN), reinterpret(type, word(2))}));
+    };
+    Expr result = select(is(Instruction::half), reinterpret<int>(halves), dots);
+    if (parameters.tile.threads == contract::kWarp) {
+        result = select(is(Instruction::matrix_f16), product("matrix_f16", Float(32)), is(Instruction::matrix_s8),
+                        product("matrix_s8", Int(32)), product("matrix_tf32", Float(32)));
+    }
     store(lane, item) = lowering::write({"output", Int(32), 4}, always(), item * 4 + lane, result);
 
     kernel.launch_over(store, {4, parameters.tile.threads});

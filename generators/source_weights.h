@@ -26,7 +26,7 @@ public:
     // An 8-bit weight, and its channel's zero point, as signed bytes.
     Expr as_signed(const Tensor::At& at) const { return select(has(at), to_signed(weights_(at)), 0); }
     Expr zero_point(const Expr& o) const {
-        const Expr own = lowering::read({"zero_points", Halide::UInt(8)}, o < weights_.extent(0), o, 0);
+        const Expr own = Tensor::strided("zero_points", Halide::UInt(8), 1)({o});
         return select(Kernel::scalar("fixed_has_zero_points") != 0, to_signed(own), Kernel::scalar("zero_point"));
     }
 

@@ -86,7 +86,8 @@ Expr Tensor::contains(const At& at, int first_axis) const {
 }
 
 Expr Tensor::index(const At& at) const {
-    Expr sum = 0;
+    const std::string unit = std::to_string(array_.type.bytes() * lanes());
+    Expr sum = Kernel::scalar(array_.name + std::string(contract::kStartInfix) + unit) * lanes();
     for (size_t axis = at.size(); axis-- > 0;) sum += at[axis] * strides_[axis];
     return sum;
 }

@@ -27,7 +27,8 @@ private:
 class Terms {
 public:
     // `one_tap` is whether the window is 1x1, as a constant or a `fixed_` scalar.
-    Terms(Kernel& kernel, const Tile& tile, const Filter& filter, const Expr& width, const Expr& height, const Expr& one_tap)
+    Terms(Kernel& kernel, const Tile& tile, const Filter& filter, const Expr& width, const Expr& height,
+          const Expr& one_tap)
         : channels(kernel, "in_per_group", filter.input.lanes()),
           // Four channels that are read one by one can still share their tap. Four words would leave too many unused.
           lanes_(filter.arithmetic.in_words ? filter.input.lanes() : 4),

@@ -48,7 +48,9 @@ void depthwise(lowering::Kernel& kernel, DepthwiseStages& stages, const Paramete
     const Tile& tile = parameters.tile;
     const Var c = stages.c, x = stages.x, y = stages.y, lane("lane"), column("column"), row("row");
     take_channels(kernel, lane, tile.channels);
-    stages.store.tile(x, y, column, row, tile.columns, tile.rows, kOverhang).reorder(lane, column, row, c, x, y);
+    // Unlike the output's own guards, these nest. NVIDIA's compiler then issues a patch's reads before its first store.
+    stages.store.tile(x, y, column, row, tile.columns, tile.rows, TailStrategy::GuardWithIf)
+        .reorder(lane, column, row, c, x, y);
     const LoopLevel per_item = number_work_items(stages.store.unroll(column).unroll(row), parameters);
 
     // All of the patch's results come before its first store, which may overwrite an operand.

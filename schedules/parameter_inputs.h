@@ -9,11 +9,11 @@ namespace halops::schedules {
 class ParameterInputs {
 public:
     Parameters values() const {
-        return {type_,
-                layout_,
-                storage_,
-                {kernel_, stride_, channels_, columns_, rows_, threads_, pixel_threads_, slices_, depth_, local_,
-                 row_by_row_, aligned_input_, aligned_output_, compensated_, patch_columns_, patch_rows_, fast_, dot_, lazy_}};
+        return {type_, layout_, storage_, {kernel_,         stride_,      channels_,      columns_,
+                                           rows_,           threads_,     pixel_threads_, slices_,
+                                           depth_,          local_,       row_by_row_,    aligned_input_,
+                                           aligned_output_, compensated_, patch_columns_, patch_rows_,
+                                           fast_,           dot_,         lazy_,          matrix_}};
     }
 
 private:
@@ -32,8 +32,8 @@ private:
         "storage", WeightStorage::buffer, {{"buffer", WeightStorage::buffer}, {"texture", WeightStorage::texture}}};
     Halide::GeneratorParam<int> kernel_{"kernel", kDefault.kernel, 0, 15};
     Halide::GeneratorParam<int> stride_{"stride", kDefault.stride, 0, 4};
-    Halide::GeneratorParam<int> channels_{"channels", kDefault.channels, 1, 32};
-    Halide::GeneratorParam<int> columns_{"columns", kDefault.columns, 1, 16};
+    Halide::GeneratorParam<int> channels_{"channels", kDefault.channels, 1, 128};
+    Halide::GeneratorParam<int> columns_{"columns", kDefault.columns, 1, 128};
     Halide::GeneratorParam<int> rows_{"rows", kDefault.rows, 1, 16};
     Halide::GeneratorParam<int> threads_{"threads", kDefault.threads, 1, 1024};
     Halide::GeneratorParam<int> pixel_threads_{"pixel_threads", kDefault.pixel_threads, 1, 1024};
@@ -49,6 +49,7 @@ private:
     Halide::GeneratorParam<bool> fast_{"fast", kDefault.fast};
     Halide::GeneratorParam<bool> dot_{"dot", kDefault.dot};
     Halide::GeneratorParam<bool> lazy_{"lazy", kDefault.lazy};
+    Halide::GeneratorParam<bool> matrix_{"matrix", kDefault.matrix};
 };
 
 }  // namespace halops::schedules

@@ -17,8 +17,10 @@ void check_abilities(const Parameters& parameters, int abilities) {
     check_rule(tile.kernel == 0 || can(fixed_window), "kernel: this generator takes no fixed window");
     check_rule(tile.patch_columns * tile.patch_rows == 1 || can(patches),
                "patch_columns, patch_rows: only for separable");
-    check_rule(!tile.fast || (can(fast) && !tile.compensated), "fast: only for depthwise and conv, and not compensated");
+    check_rule(!tile.fast || (can(fast) && !tile.compensated),
+               "fast: only for depthwise and conv, and not compensated");
     check_rule(!tile.dot || (can(words) && parameters.type == DataType::u8), "dot: only for conv in u8");
+    check_rule(!tile.matrix || can(words), "matrix: only for conv");
     check_rule(!tile.lazy || tile.kernel > 0, "lazy: only with a fixed window");
     check_rule(tile.slices == 1 || can(slices), "slices: this generator does not split its sums");
 }

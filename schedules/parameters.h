@@ -24,7 +24,16 @@ inline void check_rule(bool holds, const char* rule) {
 }
 
 // What a schedule can do, beyond a tile of channels.
-enum Ability { any_type = 1, bytes = 2, textures = 4, fixed_window = 8, patches = 16, slices = 32, fast = 64, words = 128 };
+enum Ability {
+    any_type = 1,
+    bytes = 2,
+    textures = 4,
+    fixed_window = 8,
+    patches = 16,
+    slices = 32,
+    fast = 64,
+    words = 128
+};
 
 // Throws, with the rule that is broken, if the parameters ask for more than these abilities.
 void check_abilities(const Parameters& parameters, int abilities);

@@ -1,9 +1,16 @@
 // What kernels call but Halide cannot express: each function is one instruction, or one of OpenCL's own functions.
 // A kernel's text holds only those that it uses.
 //
-// Each starts with a line "//: NAME", and ends at a blank line. {N} stands for the width of its vectors, and is empty
-// for a scalar. The first line may go on with "uses OTHER", and with "if fixed_SCALAR == VALUE" where a function has
-// several forms.
+// Each starts with a line "//: NAME", and ends at a blank line. {T} stands for the type of its values, and {N} for their
+// width, which is empty for a scalar. The first line may go on with "uses OTHER", and with "if fixed_SCALAR == VALUE"
+// where a function has several forms.
+
+//: read
+// The address is worked out whether it is wanted or not, so the driver needs no branch, and can share the arithmetic.
+static inline {T} halops_read_{T}(bool wanted, const __global {T}* at, {T} fill) { return wanted ? *at : fill; }
+
+//: write
+static inline void halops_write_{T}(bool wanted, __global {T}* at, {T} value) { if (wanted) *at = value; }
 
 //: divide
 // A quotient, by the inverse and the shift that the host has prepared for the divisor.
@@ -24,26 +31,34 @@ static inline __attribute__((always_inline)) float4 halops_texel(__read_only ima
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
 //: from_half
+// OpenCL's own conversion goes through memory, where Mesa's compilers leave it, so it is only the fallback.
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+static inline float{N} halops_from_half{N}(ushort{N} bits) { return convert_float{N}(as_half{N}(bits)); }
+#else
 static inline float{N} halops_from_half{N}(ushort{N} bits) { return vload_half{N}(0, (const __private half*)&bits); }
+#endif
 
 //: to_half
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+static inline ushort{N} halops_to_half{N}(float{N} value) { return as_ushort{N}(convert_half{N}_rte(value)); }
+#else
 static inline ushort{N} halops_to_half{N}(float{N} value) {
     ushort{N} bits;
     vstore_half{N}_rte(value, 0, (__private half*)&bits);
     return bits;
 }
+#endif
 
 //: round
 // Ties away from zero; NaN gives zero.
 static inline int{N} halops_round{N}(float{N} value) { return convert_int{N}_sat(round(value)); }
 
 //: half_texel uses texel
+// Mesa's compilers crash on read_imageh.
 static inline __attribute__((always_inline)) half4 halops_half_texel(__read_only image2d_t image, int x, int y) {
-#ifdef cl_khr_fp16
-    return read_imageh(image, halops_bordered, (int2)(x, y));
-#else
     return convert_half4(halops_texel(image, x, y));
-#endif
 }
 
 //: portable_dot
@@ -94,3 +109,74 @@ static inline int4 halops_dot(uint4 a, uint4 b, int4 sum) {
 
 //: multiply_wide
 static inline long{N} halops_multiply_wide{N}(int{N} a, int{N} b, long{N} sum) { return convert_long{N}(a) * convert_long{N}(b) + sum; }
+
+//: exchange
+// A matrix function adds the product of one chunk of contract/matrix_unit.h to a lane's four sums. Its portable form
+// passes the operands through local memory, of which calls use the halves in turn, so that one barrier is enough.
+#define HALOPS_PORTABLE_MATRIX(name, type, products)                                                                  \
+    static __attribute__((noinline)) type name##_of_lane(__local const uint4* row, __local const uint4* pixels, type sum) { \
+        for (int i = 0; i < 12; i += 3) {                                                                             \
+            const uint4 a0 = row[i], a1 = row[i + 1], even = pixels[i + 2], odd = pixels[i + 14];                     \
+            sum += products(a0.s0011, (uint4)(even.s0, odd.s0, even.s0, odd.s0)) +                                    \
+                   products(a0.s2233, (uint4)(even.s1, odd.s1, even.s1, odd.s1)) +                                    \
+                   products(a1.s0011, (uint4)(even.s2, odd.s2, even.s2, odd.s2)) +                                    \
+                   products(a1.s2233, (uint4)(even.s3, odd.s3, even.s3, odd.s3));                                     \
+        }                                                                                                             \
+        return sum;                                                                                                   \
+    }                                                                                                                 \
+    static inline type name(uint4 a0, uint4 a1, uint4 b, type sum, __local uint4* exchanged, int* turn) {             \
+        const int lane = get_local_id(0), warp = get_local_id(1) + get_local_size(1) * get_local_id(2);               \
+        __local uint4* lanes = exchanged + 3 * 32 * (2 * warp + (*turn ^= 1));                                        \
+        lanes[3 * lane] = a0;                                                                                         \
+        lanes[3 * lane + 1] = a1;                                                                                     \
+        lanes[3 * lane + 2] = b;                                                                                      \
+        barrier(CLK_LOCAL_MEM_FENCE);                                                                                 \
+        return name##_of_lane(lanes + lane / 4 * 12, lanes + lane % 4 * 24, sum);                                     \
+    }
+
+//: warp_prologue if fixed_matrix == 0
+#define halops_warp_prologue(items) __local uint4 halops_exchanged[6 * items]; int halops_turn = 0
+
+//: warp_prologue if fixed_matrix == 1
+#define halops_warp_prologue(items)
+
+//: matrix_f16 if fixed_matrix == 0 uses exchange
+static inline float4 halops_f16_products(uint4 a, uint4 b) {
+    const float8 each = vload_half8(0, (const __private half*)&a) * vload_half8(0, (const __private half*)&b);
+    return each.even + each.odd;
+}
+HALOPS_PORTABLE_MATRIX(halops_portable_f16, float4, halops_f16_products)
+#define halops_matrix_f16(a0, a1, b, sum) halops_portable_f16(a0, a1, b, sum, halops_exchanged, &halops_turn)
+
+//: matrix_s8 if fixed_matrix == 0 uses exchange
+static inline int4 halops_s8_products(uint4 a, uint4 b) {
+    const int16 each = convert_int16(as_char16(a)) * convert_int16(as_char16(b));
+    return each.s048c + each.s159d + each.s26ae + each.s37bf;
+}
+HALOPS_PORTABLE_MATRIX(halops_portable_s8, int4, halops_s8_products)
+#define halops_matrix_s8(a0, a1, b, sum) halops_portable_s8(a0, a1, b, sum, halops_exchanged, &halops_turn)
+
+//: matrix_tf32 if fixed_matrix == 0 uses exchange
+static inline float4 halops_tf32_products(uint4 a, uint4 b) { return as_float4(a & 0xffffe000) * as_float4(b & 0xffffe000); }
+HALOPS_PORTABLE_MATRIX(halops_portable_tf32, float4, halops_tf32_products)
+#define halops_matrix_tf32(a0, a1, b, sum) halops_portable_tf32(a0, a1, b, sum, halops_exchanged, &halops_turn)
+
+//: mma
+// NVIDIA's instruction takes half a chunk. `volatile` keeps the driver from moving it under a guard.
+#define HALOPS_MMA(name, type, held, shape)                                                              \
+    static inline type name##_half(uint4 a, uint2 b, type sum) {                                         \
+        asm volatile("mma.sync.aligned." shape " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"  \
+                     : held(sum.s0), held(sum.s1), held(sum.s2), held(sum.s3)                            \
+                     : "r"(a.s0), "r"(a.s1), "r"(a.s2), "r"(a.s3), "r"(b.s0), "r"(b.s1));                \
+        return sum;                                                                                      \
+    }                                                                                                    \
+    static inline type name(uint4 a0, uint4 a1, uint4 b, type sum) { return name##_half(a1, b.hi, name##_half(a0, b.lo, sum)); }
+
+//: matrix_f16 if fixed_matrix == 1 uses mma
+HALOPS_MMA(halops_matrix_f16, float4, "+f", "m16n8k16.row.col.f32.f16.f16.f32")
+
+//: matrix_s8 if fixed_matrix == 1 uses mma
+HALOPS_MMA(halops_matrix_s8, int4, "+r", "m16n8k32.row.col.s32.s8.s8.s32")
+
+//: matrix_tf32 if fixed_matrix == 1 uses mma
+HALOPS_MMA(halops_matrix_tf32, float4, "+f", "m16n8k8.row.col.f32.tf32.tf32.f32")

@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 
 #include <chrono>
+#include <cstring>
+#include <string>
 #include <thread>
 
 #include "halops/opencl.h"
@@ -92,9 +94,17 @@ cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count)
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_uint property, size_t size, void* value, size_t* used) {
+    if (const char* list = interposer().extensions; property == CL_DEVICE_EXTENSIONS && list != nullptr) {
+        const size_t bytes = std::strlen(list) + 1;
+        if (value != nullptr && size < bytes) return CL_INVALID_VALUE;
+        if (value != nullptr) std::memcpy(value, list, bytes);
+        if (used != nullptr) *used = bytes;
+        return CL_SUCCESS;
+    }
     const cl_int code = CALL(clGetDeviceInfo, device, property, size, value, used);
     const cl_uint vendor = interposer().vendor_id;
     if (property == CL_DEVICE_VENDOR_ID && vendor != 0) *static_cast<cl_uint*>(value) = vendor;
+    if (property == CL_DEVICE_TYPE && interposer().is_gpu) *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
     return code;
 }
 
@@ -128,7 +138,13 @@ cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_form
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* sizes,
                                      cl_int* error) {
     ++interposer().compiles;
-    return CREATE(clCreateProgramWithSource, context, count, texts, sizes);
+    const char* header = interposer().source_header;
+    if (header == nullptr) return CREATE(clCreateProgramWithSource, context, count, texts, sizes);
+    std::string source = header;
+    for (cl_uint i = 0; i < count; ++i)
+        source.append(texts[i], sizes != nullptr && sizes[i] != 0 ? sizes[i] : std::strlen(texts[i]));
+    const char* whole = source.c_str();
+    return CREATE(clCreateProgramWithSource, context, 1, &whole, nullptr);
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id* devices,

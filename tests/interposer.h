@@ -16,8 +16,11 @@ struct Interposer {
 
     std::atomic<int> calls_to_failure = 0;  // If set to n, the n-th call from now fails. Releases do not count.
     std::atomic<const char*> failed_call = nullptr;
-    std::atomic<size_t> kernel_group_limit = 0;  // If set, what every compiled kernel says that it can take.
-    std::atomic<uint32_t> vendor_id = 0;         // If set, every device's.
+    std::atomic<size_t> kernel_group_limit = 0;        // If set, what every compiled kernel says that it can take.
+    std::atomic<uint32_t> vendor_id = 0;               // If set, every device's.
+    std::atomic<bool> is_gpu = false;                  // If set, every device says that it is one.
+    std::atomic<const char*> extensions = nullptr;     // If set, every device's list.
+    std::atomic<const char*> source_header = nullptr;  // If set, it goes before every program's source.
 
     std::atomic<bool> lingers = false;  // If set, each enqueue and flush pauses, so that others can overlap it.
     std::atomic<int> overlaps = 0;      // Those that began during such a pause.

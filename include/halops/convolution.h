@@ -49,8 +49,8 @@ struct ConvolutionDesc {
 
     Quantization weight_quantization = {};
     Quantization output_quantization = {};
-    /// If set, `Weights::weight_scales` has a scale per output channel. The weights are then s8 with zero point 0, unless
-    /// their `WeightFormat` says otherwise.
+    /// If set, `Weights::weight_scales` has a scale per output channel. The weights are then s8 with zero point 0,
+    /// unless their `WeightFormat` says otherwise.
     bool per_channel_weights = false;
 };
 

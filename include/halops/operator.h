@@ -93,7 +93,7 @@ struct Weights {
     Array weight_scales = {};             ///< For per-channel 8-bit weights: f32, in host memory.
     std::vector<cl_event> wait_for = {};  ///< Packing starts after these.
     cl_event* done = nullptr;             ///< If set, receives an event for the packing, which the caller releases.
-    Array weight_zero_points = {};  ///< Under `WeightFormat::per_channel_zero_points`: of the weights' type.
+    Array weight_zero_points = {};        ///< Under `WeightFormat::per_channel_zero_points`: of the weights' type.
 };
 
 struct RunArgs {

@@ -36,12 +36,17 @@ struct Tile {
     int patch_columns = 1;  ///< Separable: the patch of pixels that a work item filters at once.
     int patch_rows = 1;
 
-    /// Serves only `Precision::fast`. In f16 it multiplies in f16, and in 8-bit depthwise it scales by one f32 multiply.
+    /// Serves only `Precision::fast`. In f16 it multiplies in f16, and in 8-bit depthwise it scales by one f32
+    /// multiply.
     bool fast = false;
-    /// Direct, 8-bit: multiplies four channels at once. A term is then a word of four channels, and `depth` counts words.
+    /// Direct, 8-bit: multiplies four channels at once. A term is then a word of four channels, and `depth` counts
+    /// words.
     bool dot = false;
     /// Depthwise: reads each input only when it is first needed, to hold fewer values at once.
     bool lazy = false;
+    /// Direct: multiplies on the matrix units. What is said of a work item above then holds for a warp of 32, and
+    /// `depth` counts 32-bit words. With `fast`, f32 is multiplied as TF32.
+    bool matrix = false;
 };
 
 /// The CMake function `halops_write_variant_table` fills these in. See docs/schedules.md.

@@ -58,13 +58,12 @@ public:
         }
         for (const auto& [name, scalar] : scalars) HALOPS_TRY(add_scalar(*scalar));
 
-        text_.offset_lanes = offsets_ <= 4 ? 4 : 8;
+        text_.offset_lanes = text_.offsets.size() <= 4 ? 4 : 8;
         parameters_.push_back(concat("const int", text_.offset_lanes, " offsets"));
         for (size_t i = 0; i < text_.scalars.size(); ++i) parameters_.push_back(concat("const uint16 scalars_", i));
-        text_.source =
-            concat(joined(table_.functions), "__attribute__((reqd_work_group_size(", join(recording_.group_size, ", "),
-                   ")))\n__kernel void ", options_.name, "(\n    ", join(parameters_, ",\n    "), ") {\n",
-                   offset_lines_, scalar_lines_, joined(table_.body), "}\n");
+        text_.source = concat(joined(table_.functions), "__attribute__((reqd_work_group_size(",
+                              join(recording_.group_size, ", "), ")))\n__kernel void ", options_.name, "(\n    ",
+                              join(parameters_, ",\n    "), ") {\n", scalar_lines_, joined(table_.body), "}\n");
         return std::move(text_);
     }
 
@@ -124,13 +123,22 @@ private:
         const Sharing sharing = bound->second.sharing;
         const bool is_alone = symbol.kind == Symbol::array && sharing != Sharing::aliased && !options_.reads_ahead;
         parameters_.push_back(concat(symbol.type, is_alone ? " restrict " : " ", symbol.name));
-        const bool moves = symbol.kind == Symbol::array && sharing != Sharing::constant;
-        text_.arrays.push_back({bound->second.place, moves ? symbol.number : 0});
-        if (moves) offset_lines_ += concat("    ", symbol.name, " += offsets.s", offsets_++, ";\n");
+        array_numbers_[symbol.name] = text_.arrays.size();
+        text_.arrays.push_back(bound->second.place);
         return {};
     }
 
+    void add_offset(const std::string& name, size_t infix) {
+        scalar_lines_ += concat("    const int ", name, " = offsets.s", text_.offsets.size(), ";\n");
+        const int64_t unit = std::stoi(name.substr(infix + contract::kStartInfix.size()));
+        text_.offsets.push_back({array_numbers_.at(name.substr(0, infix)), unit});
+    }
+
     Status add_scalar(const Symbol& symbol) {
+        if (const size_t infix = symbol.name.find(contract::kStartInfix); infix != std::string::npos) {
+            add_offset(symbol.name, infix);
+            return {};
+        }
         HALOPS_LET(bits, bits_of(symbol));
         std::string value = literal(symbol, bits);
         if (!options_.specialize && symbol.name.rfind(contract::kFixedPrefix, 0) != 0) {
@@ -150,8 +158,8 @@ private:
     std::vector<bool> is_used_;
     KernelText text_;
     std::vector<std::string> parameters_;
-    std::string offset_lines_, scalar_lines_;
-    size_t offsets_ = 0;
+    std::map<std::string, size_t> array_numbers_;
+    std::string scalar_lines_;
     size_t scalars_ = 0;
 };
 

@@ -15,13 +15,14 @@ struct KernelOptions {
 // The kernel's arguments are the arrays' memory, their offsets as one vector, then the scalars in vectors of sixteen:
 // each argument adds to the time of every launch.
 struct KernelText {
-    struct Array {
-        Place place;
-        int64_t offset_unit;  // The bytes that its offset counts; zero if it takes none.
+    struct Offset {
+        size_t array;
+        int64_t unit_bytes;
     };
 
     std::string source;
-    std::vector<Array> arrays;
+    std::vector<Place> arrays;
+    std::vector<Offset> offsets;
     size_t offset_lanes = 4;
     std::vector<cl_uint16> scalars;
 };

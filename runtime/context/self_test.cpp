@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "contract/matrix_unit.h"
 #include "runtime/program/kernel.h"
 
 namespace halops::detail {
@@ -18,16 +19,24 @@ Words operands_for(Instruction instruction, size_t items) {
     for (size_t i = 0; i < words.size(); ++i) {
         const uint32_t dice = random();
         const bool is_sum = i % 12 >= 8;
-        words[i] = instruction == Instruction::half ? kHalves[dice % 8] : is_sum ? dice >> 8 : dice;
+        const uint32_t small_float = (dice & 0x80c00000) | 0x40000000;
+        switch (instruction) {
+            case Instruction::half: words[i] = kHalves[dice % 8]; break;
+            case Instruction::matrix_f16:
+                words[i] = is_sum ? small_float : kHalves[dice % 8] << 16 | kHalves[dice / 8 % 8];
+                break;
+            case Instruction::matrix_tf32: words[i] = small_float; break;
+            default: words[i] = is_sum ? dice >> 8 : dice;
+        }
     }
     return words;
 }
 
 Result<Words> try_form(OpenDevice& device, const Variant& variant, Instruction instruction, int form) {
     Launch launch{&variant, {}, {}, {"self_test", true}, {}};
-    launch.bindings.arrays = {{"input", {{0}}}, {"output", {{1}}}};
+    launch.bindings.arrays = {{"input", {{0}, {}, Sharing::constant}}, {"output", {{1}, {}, Sharing::constant}}};
     launch.bindings.set("fixed_instruction", instruction);
-    for (const char* scalar : {"fixed_half", "fixed_dot"}) launch.bindings.set(scalar, form);
+    for (const char* scalar : {"fixed_half", "fixed_dot", "fixed_matrix"}) launch.bindings.set(scalar, form);
     HALOPS_LET(recording, record(variant, launch.bindings));
     launch.recording = recording;
     HALOPS_LET(kernel, Kernel::compile(device, launch));
@@ -35,20 +44,28 @@ Result<Words> try_form(OpenDevice& device, const Variant& variant, Instruction i
     Words operands = operands_for(instruction, recording.group_items());
     Words results(operands.size() / 3);
     HALOPS_LET(queue, HALOPS_MAKE(clCreateCommandQueue, device.context(), device.info().id, 0));
-    HALOPS_LET(input, HALOPS_MAKE(clCreateBuffer, device.context(), CL_MEM_COPY_HOST_PTR, 4 * operands.size(), operands.data()));
-    HALOPS_LET(output, HALOPS_MAKE(clCreateBuffer, device.context(), CL_MEM_COPY_HOST_PTR, 4 * results.size(), results.data()));
+    HALOPS_LET(input, HALOPS_MAKE(clCreateBuffer, device.context(), CL_MEM_COPY_HOST_PTR, 4 * operands.size(),
+                                  operands.data()));
+    HALOPS_LET(output,
+               HALOPS_MAKE(clCreateBuffer, device.context(), CL_MEM_COPY_HOST_PTR, 4 * results.size(), results.data()));
     const auto locate = [&](size_t value) { return Address{value == 0 ? input.get() : output.get()}; };
     const auto turn = device.take_turn();
     HALOPS_TRY(kernel->enqueue(queue.get(), locate, {}, nullptr));
-    HALOPS_CL(clEnqueueReadBuffer, queue.get(), output.get(), CL_TRUE, 0, 4 * results.size(), results.data(), 0, nullptr, nullptr);
+    HALOPS_CL(clEnqueueReadBuffer, queue.get(), output.get(), CL_TRUE, 0, 4 * results.size(), results.data(), 0,
+              nullptr, nullptr);
     return results;
 }
 
-Result<int> find_form(OpenDevice& device, const Variant* variant, Instruction instruction) {
+Result<int> find_form(OpenDevice& device, const std::vector<Variant>& tests, Instruction instruction) {
     HALOPS_LET(first, first_claimed_form(device.info(), instruction));
     // A driver that lists halves has passed Khronos's tests of them.
-    if (instruction == Instruction::half && device.info().extensions.find("cl_khr_fp16") != std::string::npos) return first;
-    if (variant == nullptr) return unsupported("this build has no self-test for the device's ", name_of(instruction));
+    if (instruction == Instruction::half && device.info().extensions.find("cl_khr_fp16") != std::string::npos)
+        return first;
+    const auto variant = std::find_if(tests.begin(), tests.end(), [&](const Variant& test) {
+        return (test.tile.threads == contract::kWarp) == contract::is_matrix(instruction);
+    });
+    if (variant == tests.end())
+        return unsupported("this build has no self-test for the device's ", name_of(instruction));
 
     const auto expected = try_form(device, *variant, instruction, contract::kPortableForm);
     std::string fault = expected.status().message();
@@ -57,7 +74,8 @@ Result<int> find_form(OpenDevice& device, const Variant* variant, Instruction in
         if (results.ok() && *results == *expected) return form;
         fault = results.ok() ? "its results differ from the portable form's" : results.status().message();
     }
-    return unsupported("the device's ", name_of(instruction), " failed its self-test: ", fault.substr(0, fault.find(":\n")));
+    return unsupported("the device's ", name_of(instruction),
+                       " failed its self-test: ", fault.substr(0, fault.find(":\n")));
 }
 
 }  // namespace
@@ -67,15 +85,16 @@ FindForm tested_forms(const std::shared_ptr<OpenDevice>& device, const std::vect
         std::mutex mutex;
         std::map<Instruction, Result<int>> known;
     };
-    const auto found = std::find_if(variants.begin(), variants.end(), [](const Variant& variant) { return std::string_view(variant.generator) == "self_test"; });
-    const std::optional<Variant> variant = found != variants.end() ? std::optional(*found) : std::nullopt;
+    std::vector<Variant> tests;
+    std::copy_if(variants.begin(), variants.end(), std::back_inserter(tests),
+                 [](const Variant& variant) { return std::string_view(variant.generator) == "self_test"; });
 
     // No lock is held while testing, as that may call the app's log. Threads that test at once share the compiles.
-    return [device, variant, log, outcomes = std::make_shared<Outcomes>()](Instruction instruction) {
+    return [device, tests, log, outcomes = std::make_shared<Outcomes>()](Instruction instruction) {
         std::unique_lock lock(outcomes->mutex);
         if (const auto known = outcomes->known.find(instruction); known != outcomes->known.end()) return known->second;
         lock.unlock();
-        Result<int> form = find_form(*device, variant ? &*variant : nullptr, instruction);
+        Result<int> form = find_form(*device, tests, instruction);
         if (!form.ok()) log(LogLevel::debug, form.status().message());
         lock.lock();
         return outcomes->known.emplace(instruction, std::move(form)).first->second;

@@ -1,4 +1,5 @@
-// A vendor's instruction is used only after a small kernel has shown, on the device, that it agrees with the portable form.
+// A vendor's instruction is used only after a small kernel has shown, on the device, that it agrees with the portable
+// form.
 #pragma once
 
 #include "runtime/opencl/open_device.h"

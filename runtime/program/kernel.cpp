@@ -32,6 +32,7 @@ Result<std::shared_ptr<Kernel>> Kernel::compile(OpenDevice& device, const Launch
     for (size_t axis = 0; axis < 3; ++axis)
         kernel->global_size_[axis] = recording.groups[axis] * recording.group_size[axis];
     kernel->arrays_ = text.arrays;
+    kernel->offsets_ = text.offsets;
     kernel->offset_lanes_ = text.offset_lanes;
     kernel->addresses_.resize(text.arrays.size());
     cl_uint index = text.arrays.size() + 1;
@@ -42,12 +43,12 @@ Result<std::shared_ptr<Kernel>> Kernel::compile(OpenDevice& device, const Launch
 
 Status Kernel::enqueue_at_addresses(cl_command_queue queue, Waits waits, cl_event* done) {
     cl_int8 offsets{};
-    cl_int* next_offset = offsets.s;
-    for (cl_uint i = 0; i < arrays_.size(); ++i) {
-        const auto& [place, unit] = arrays_[i];
-        HALOPS_CL(clSetKernelArg, handle_.get(), i, sizeof(cl_mem), &addresses_[i].memory);
-        if (unit != 0) *next_offset++ = static_cast<cl_int>((addresses_[i].offset_bytes + place.offset_bytes) / unit);
+    for (size_t i = 0; i < offsets_.size(); ++i) {
+        const auto [array, unit] = offsets_[i];
+        offsets.s[i] = static_cast<cl_int>((addresses_[array].offset_bytes + arrays_[array].offset_bytes) / unit);
     }
+    for (cl_uint i = 0; i < arrays_.size(); ++i)
+        HALOPS_CL(clSetKernelArg, handle_.get(), i, sizeof(cl_mem), &addresses_[i].memory);
     HALOPS_CL(clSetKernelArg, handle_.get(), arrays_.size(), offset_lanes_ * sizeof(cl_int), &offsets);
     HALOPS_CL(clEnqueueNDRangeKernel, queue, handle_.get(), 3, nullptr, global_size_.data(), group_size_.data(),
               waits.count, waits.events, done);

@@ -33,7 +33,7 @@ public:
     template <class Locate>
     Status enqueue(cl_command_queue queue, const Locate& locate, Waits waits, cl_event* done) {
         const std::lock_guard lock(mutex_);
-        for (size_t i = 0; i < arrays_.size(); ++i) addresses_[i] = locate(arrays_[i].place.value);
+        for (size_t i = 0; i < arrays_.size(); ++i) addresses_[i] = locate(arrays_[i].value);
         return enqueue_at_addresses(queue, waits, done);
     }
 
@@ -43,7 +43,8 @@ private:
     std::shared_ptr<const Binary> binary_;
     std::array<size_t, 3> global_size_{};
     std::array<size_t, 3> group_size_{};
-    std::vector<KernelText::Array> arrays_;
+    std::vector<Place> arrays_;
+    std::vector<KernelText::Offset> offsets_;
     size_t offset_lanes_ = 0;
     std::mutex mutex_;  // A kernel's arguments are shared until it is enqueued.
     std::vector<Address> addresses_;

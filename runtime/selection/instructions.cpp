@@ -11,12 +11,15 @@ struct Claim {
     const char* extension;  // Null for NVIDIA's GPUs, whose compiler takes these without listing them.
 };
 
-constexpr std::array<Claim, 6> kClaims = {{{Instruction::half, 1, "cl_khr_fp16"},
+constexpr std::array<Claim, 9> kClaims = {{{Instruction::half, 1, "cl_khr_fp16"},
                                            {Instruction::half, 1, nullptr},
                                            {Instruction::dot, contract::nvidia_dot, nullptr},
                                            {Instruction::dot, contract::arm_dot, "cl_arm_integer_dot_product_int8"},
                                            {Instruction::dot, contract::khr_dot, "cl_khr_integer_dot_product"},
-                                           {Instruction::dot, contract::qcom_dot, "cl_qcom_dot_product8"}}};
+                                           {Instruction::dot, contract::qcom_dot, "cl_qcom_dot_product8"},
+                                           {Instruction::matrix_f16, contract::nvidia_matrix, nullptr},
+                                           {Instruction::matrix_s8, contract::nvidia_matrix, nullptr},
+                                           {Instruction::matrix_tf32, contract::nvidia_matrix, nullptr}}};
 
 }  // namespace
 
@@ -24,8 +27,9 @@ std::vector<int> claimed_forms(const DeviceInfo& device, Instruction instruction
     const std::string listed = concat(" ", device.extensions, " ");
     std::vector<int> forms;
     for (const Claim& claim : kClaims) {
-        const bool has_it = claim.extension == nullptr ? device.is_gpu && device.vendor_id == kNvidia
-                                                       : listed.find(concat(" ", claim.extension, " ")) != std::string::npos;
+        const bool has_it = claim.extension == nullptr
+                                ? device.is_gpu && device.vendor_id == kNvidia
+                                : listed.find(concat(" ", claim.extension, " ")) != std::string::npos;
         if (claim.instruction == instruction && has_it) forms.push_back(claim.form);
     }
     return forms;
@@ -41,6 +45,9 @@ const char* name_of(Instruction instruction) {
     switch (instruction) {
         case Instruction::half: return "f16 arithmetic";
         case Instruction::dot: return "8-bit dot product";
+        case Instruction::matrix_f16: return "f16 matrix unit";
+        case Instruction::matrix_s8: return "8-bit matrix unit";
+        case Instruction::matrix_tf32: return "TF32 matrix unit";
     }
     return "";
 }

@@ -74,7 +74,9 @@ Profile mali() {
         const std::string name = lower_case(device.name) + " ";
         const size_t g71 = name.find("mali-g71");
         const bool is_g71 = g71 != std::string::npos && (name[g71 + 8] < '0' || name[g71 + 8] > '9');
-        return is_g71 || name.find("mali-t") != std::string::npos ? "the texture units of Midgard and the Mali-G71 are no help" : nullptr;
+        return is_g71 || name.find("mali-t") != std::string::npos
+                   ? "the texture units of Midgard and the Mali-G71 are no help"
+                   : nullptr;
     };
 
     DeviceInfo& device = profile.typical;
@@ -101,7 +103,7 @@ Profile adreno() {
     profile.unit = {64, 2, 2048, 96 * 4 * 128, 32 << 10};
     profile.cache_bytes = 128 << 10;
     profile.local_memory_factor = 4;  // It is slower than the texture cache.
-    profile.item_registers = 96;  // It has more, but then too few items are resident to hide a read.
+    profile.item_registers = 128;     // It has more, but then too few items are resident to hide a read.
 
     DeviceInfo& device = profile.typical;
     device.vendor_id = 0x5143;

@@ -18,10 +18,16 @@ struct Target {
     const Profile* profile = nullptr;
     std::vector<Variant> variants;
     std::map<TunedKey, std::string> tuned = {};  // The schedules that a tuning file names.
-    FindForm tested_form = {};  // Set if there is a real device to try instructions on.
+    FindForm tested_form = {};                   // Set if there is a real device to try instructions on.
 
     Result<int> form_of(Instruction instruction) const {
         return tested_form ? tested_form(instruction) : first_claimed_form(device, instruction);
+    }
+
+    // Whether to choose as if the instruction were there. A real device that stands in for a profile's typical one runs
+    // its choices, if need be in their portable form.
+    bool counts_on(Instruction instruction) const {
+        return device.profile.empty() ? form_of(instruction).ok() : !claimed_forms(device, instruction).empty();
     }
 };
 

@@ -93,7 +93,8 @@ bool Probe::agree(const std::vector<uint8_t>& output, const std::vector<uint8_t>
     const bool is_fast = precision == Precision::fast;
     if (is_fast && is_8_bit(output_type_)) {
         const int flip = output_type_ == DataType::s8 ? 128 : 0;
-        return std::equal(output.begin(), output.end(), expected.begin(), [&](int a, int b) { return std::abs((a ^ flip) - (b ^ flip)) <= 1; });
+        return std::equal(output.begin(), output.end(), expected.begin(),
+                          [&](int a, int b) { return std::abs((a ^ flip) - (b ^ flip)) <= 1; });
     }
     if (tolerance_ == 0) return false;
     // A driver may fuse the post-ops' operations differently from one kernel to the next.

@@ -53,7 +53,8 @@ Status load_tuning(const ContextOptions& options, const DeviceInfo& device, Targ
         if (const Status usable = check_entry(entries[i], device, target); !usable.ok()) {
             log(LogLevel::warning, concat(origin, ": entry ", i + 1, " is ignored: ", usable.message()));
         } else {
-            target.tuned[{entries[i].key, entries[i].lanes, entries[i].specialized, entries[i].precision}] = entries[i].schedule;
+            target.tuned[{entries[i].key, entries[i].lanes, entries[i].specialized, entries[i].precision}] =
+                entries[i].schedule;
         }
     }
     return {};

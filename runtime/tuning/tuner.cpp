@@ -51,7 +51,8 @@ Result<TuneProgress> race(const Context& context, const Problem& problem, size_t
     const auto time = [&](const std::string& schedule) -> Result<double> {
         HALOPS_LET(layer, probe.compile(options_for(options, schedule)));
         HALOPS_LET(output, probe.output_of(layer));
-        if (!probe.agree(output, expected, options.precision)) return unsupported("its output differs from the general schedule's");
+        if (!probe.agree(output, expected, options.precision))
+            return unsupported("its output differs from the general schedule's");
         return probe.microseconds(layer);
     };
     TuneProgress best;
@@ -69,15 +70,16 @@ Result<TuneProgress> race(const Context& context, const Problem& problem, size_t
 // The entry for a problem, with no schedule yet.
 Result<TuningEntry> blank_entry(const DeviceInfo& device, const Problem& problem, const TuneOptions& options) {
     HALOPS_LET(node, make_node(problem));
-    return TuningEntry{device.name, device.driver,  device.version, node.text, view_lanes(node), options.specialize, "",
-                       0,           node.tuning_key, options.precision};
+    return TuningEntry{
+        device.name, device.driver,   device.version,   node.text, view_lanes(node), options.specialize, "",
+        0,           node.tuning_key, options.precision};
 }
 
 // Removes the entries that `fresh` replaces, and returns the schedule that was in force.
 std::string take_replaced(std::vector<TuningEntry>& entries, const TuningEntry& fresh, const DeviceInfo& device) {
     const auto replaced = std::stable_partition(entries.begin(), entries.end(), [&](const TuningEntry& old) {
-        return old.key != fresh.key || old.lanes != fresh.lanes || old.specialized != fresh.specialized || old.precision != fresh.precision ||
-               !is_for_device(old, device);
+        return old.key != fresh.key || old.lanes != fresh.lanes || old.specialized != fresh.specialized ||
+               old.precision != fresh.precision || !is_for_device(old, device);
     });
     std::string schedule = replaced == entries.end() ? "" : entries.back().schedule;
     entries.erase(replaced, entries.end());

@@ -50,11 +50,6 @@ Func Blocks::span(Func stage, int channels, int pixels) const {
     return stage.bound_extent(o, channels).bound_extent(pixel, pixels).bound_extent(group, 1);
 }
 
-void Blocks::span_operands(int channels, int pixels, int terms) {
-    patch.bound_extent(k, terms).bound_extent(pixel, pixels).bound_extent(group, 1);
-    weight.bound_extent(k, terms).bound_extent(o, channels).bound_extent(group, 1);
-}
-
 void Blocks::hold_across_block(const Func& stage) const {
     deal_tiles(span(stage, block_channels(), block_pixels()).compute_at(per_block()).store_in(MemoryType::Register));
 }

@@ -21,9 +21,8 @@ struct Blocks : ConvolutionStages {
     // Deals two loops out to all the work items in turn. Returns the loop over the turns.
     Halide::Var deal_flat(Halide::Stage stage, const Halide::Var& inner, const Halide::Var& outer) const;
 
-    // Fixes the extents of a stage over (o, pixel, group), and of the operands.
+    // Fixes the extents of a stage over (o, pixel, group).
     Halide::Func span(Halide::Func stage, int channels, int pixels) const;
-    void span_operands(int channels, int pixels, int terms);
     // A stage that spans the block, yet whose elements stay in the registers of the item that computes them.
     void hold_across_block(const Halide::Func& stage) const;
     void hold_in_item(const Halide::Func& stage, const Halide::LoopLevel& level, int channels, int pixels) const;

@@ -12,7 +12,7 @@ LoopLevel add_from_cache(Blocks& blocks, Func partial) {
     blocks.hold_in_item(partial, blocks.per_item, tile.channels, tile.columns);
     partial.update()
         .split(o, o, lane, 4, kOverhang)
-        .reorder(lane, o, pixel, blocks.term_lane, blocks.step_quad, blocks.step)
+        .reorder(lane, pixel, o, blocks.term_lane, blocks.step_quad, blocks.step)
         .vectorize(lane)
         .unroll(o)
         .unroll(pixel)
@@ -20,11 +20,11 @@ LoopLevel add_from_cache(Blocks& blocks, Func partial) {
         .unroll(blocks.step_quad);
 
     LoopLevel per_quad(partial, blocks.step_quad);
-    blocks.span_operands(tile.channels, tile.columns, 4);
+    blocks.patch.bound_extent(blocks.k, 4).bound_extent(pixel, tile.columns).bound_extent(blocks.group, 1);
     blocks.patch.compute_at(per_quad).store_in(MemoryType::Register);
     blocks.patch.split(blocks.k, blocks.k, lane, 4, kOverhang).vectorize(lane).unroll(blocks.k).unroll(pixel);
-    blocks.weight.compute_at(per_quad).store_in(MemoryType::Register);
-    blocks.weight.split(o, o, lane, 4, kOverhang).vectorize(lane).unroll(o).unroll(blocks.k);
+    // Each quad of weights is read just before its products, as Mesa's compilers hold whatever is read early.
+    blocks.weight.compute_at(partial, o).store_in(MemoryType::Register).bound_extent(o, 4).vectorize(o);
     return per_quad;
 }
 

@@ -10,7 +10,12 @@ namespace {
 
 LoopLevel stage_operands(Blocks& blocks, const LoopLevel& per_step) {
     const Var o = blocks.o, k = blocks.k, pixel = blocks.pixel, lane = blocks.lane, in_patch("in_patch");
-    blocks.span_operands(blocks.block_channels(), blocks.block_pixels(), blocks.step_terms());
+    blocks.patch.bound_extent(k, blocks.step_terms())
+        .bound_extent(pixel, blocks.block_pixels())
+        .bound_extent(blocks.group, 1);
+    blocks.weight.bound_extent(k, blocks.step_terms())
+        .bound_extent(o, blocks.block_channels())
+        .bound_extent(blocks.group, 1);
 
     blocks.weight.compute_at(per_step).store_in(MemoryType::GPUShared).split(o, o, lane, 4, kOverhang).vectorize(lane);
     blocks.deal_flat(blocks.weight, o, k);

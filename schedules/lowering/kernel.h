@@ -46,6 +46,7 @@ Expr parameter(const std::string& name, Halide::Type type);
 // How the loop over a sum's steps is rearranged.
 struct Pipelining {
     bool reads_ahead = false;  // Whether the next step's reads are issued before this step's arithmetic.
+    bool in_pairs = false;     // Whether the driver is to unroll two such steps, which saves copying what has arrived.
 
     // If `sum` names a Func, its accumulators are emptied into f32 totals every so many steps.
     std::string sum;

@@ -1,6 +1,7 @@
-// Each access to global memory becomes `wanted ? (array + base)[offset] : fill`, counted in vectors of its own width. A
-// tile's accesses share a base, and their offsets are the same for all work items, or constant once specialized. The
-// driver makes that one predicated instruction, and nothing waits for the value until it is used.
+// Each access to global memory becomes a guard, a base and an offset, counted in vectors of its own width. A tile's
+// accesses share a base, and their offsets are the same for all work items, or constant once specialized. The driver
+// makes that one predicated instruction, and nothing waits for the value until it is used. What all the writes need
+// guards the whole work item instead, unless others depend on it.
 #include <algorithm>
 
 #include "schedules/lowering/passes.h"
@@ -37,18 +38,42 @@ void add_clauses(const Expr& condition, std::vector<Expr>& clauses) {
     add_clauses(both->b, clauses);
 }
 
+bool is_among(const Expr& clause, const std::vector<Expr>& clauses) {
+    return std::any_of(clauses.begin(), clauses.end(), [&](const Expr& other) { return equal(clause, other); });
+}
+
 // What a value varies with.
 enum Variance { with_nothing, with_item, with_step };
 
 class LowerMemoryAccess : public IRMutator {
 public:
     explicit LowerMemoryAccess(const Launch& launch) : local_memory_(launch.local_memory) {
+        bool works_alone = local_memory_.empty();
+        std::optional<std::vector<Expr>> common;
         for_each_expr(launch.body, [&](const Expr& value) {
-            if (!named_by(value.as<Call>(), kRead) && !named_by(value.as<Call>(), kWrite)) return;
+            const auto* call = value.as<Call>();
+            works_alone &= !named_by(call, kMatrix);
+            if (!named_by(call, kRead) && !named_by(call, kWrite)) return;
             std::vector<Expr> clauses;
-            add_clauses(lane_of(value.as<Call>()->args[0], 0), clauses);
+            add_clauses(lane_of(call->args[0], 0), clauses);
             for (const Expr& clause : clauses) ++clause_uses_[clause];
+            for (int lane = 0; named_by(call, kWrite) && lane < call->args[0].type().lanes(); ++lane) {
+                std::vector<Expr> own;
+                add_clauses(lane_of(call->args[0], lane), own);
+                const auto is_not_common = [&](const Expr& clause) {
+                    return variance_of(clause) != with_item || (common && !is_among(clause, *common));
+                };
+                own.erase(std::remove_if(own.begin(), own.end(), is_not_common), own.end());
+                common = own;
+            }
         });
+        if (works_alone && common) item_clauses_ = *common;
+    }
+
+    Stmt lower(const Stmt& body) {
+        Expr has_work = const_true();
+        for (const Expr& clause : item_clauses_) has_work = both(has_work, clause);
+        return is_const_one(has_work) ? mutate(body) : IfThenElse::make(has_work, mutate(body));
     }
 
 private:
@@ -76,7 +101,7 @@ private:
                    std::pair{variance_of(b) == with_step, -clause_uses_[b]};
         });
         Expr all = const_true();
-        for (const Expr& clause : clauses) all = both(all, clause);
+        for (const Expr& clause : clauses) all = is_among(clause, item_clauses_) ? all : both(all, clause);
         return mutate(all);
     }
 
@@ -117,11 +142,20 @@ private:
         return {mutate(alone != nullptr ? alone->value : cast<int>(base)), offset.sum()};
     }
 
-    // Whether the lanes of an access are one aligned vector, under one guard.
+    // Whether the lanes of an access are one aligned vector, under one guard. Halide does not always see that they are.
     static bool is_whole(const Call* access) {
-        const auto* ramp = access->args[1].as<Ramp>();
-        return ramp != nullptr && is_const_one(ramp->stride) && is_uniform(access->args[0]) &&
-               *as_const_int(lane_of(access->args[3], 0)) % ramp->lanes == 0;
+        const Expr &wanted = access->args[0], &index = access->args[1];
+        const int lanes = index.type().lanes();
+        if (*as_const_int(lane_of(access->args[3], 0)) % lanes != 0) return false;
+        if (const auto* ramp = index.as<Ramp>(); ramp != nullptr && is_uniform(wanted))
+            return is_const_one(ramp->stride);
+        const Polynomial first = Polynomial::of(lane_of(index, 0));
+        for (int lane = 1; lane < lanes; ++lane) {
+            Polynomial distance = Polynomial::of(lane_of(index, lane));
+            distance.add(first, -1);
+            if (!is_const(distance.sum(), lane) || !equal(lane_of(wanted, lane), lane_of(wanted, 0))) return false;
+        }
+        return first.divided_by(lanes).has_value();
     }
 
     Expr read_lanes(const Call* call, int first, int lanes) {
@@ -208,6 +242,7 @@ private:
 
     std::string local_memory_;
     int stored_lanes_ = 1;
+    std::vector<Expr> item_clauses_;
     std::map<Expr, int, IRDeepCompare> clause_uses_;
     std::map<Expr, Variance, IRDeepCompare> variances_;
     std::map<std::string, std::map<Expr, Polynomial, IRDeepCompare>> first_elements_;
@@ -216,7 +251,7 @@ private:
 }  // namespace
 
 void lower_memory_access(Launch& launch) {
-    launch.body = LowerMemoryAccess(launch).mutate(launch.body);
+    launch.body = LowerMemoryAccess(launch).lower(launch.body);
 }
 
 }  // namespace halops::lowering

@@ -4,6 +4,7 @@
 // which leaves a work group idle while it reads. This makes it
 //                                read; { store to local memory; read the next step; barrier; compute; barrier }
 // with the values in flight held in registers. The barrier after the reads stops the driver from delaying them.
+// Operands that go straight to registers are read ahead likewise.
 //
 // Blocks. An accumulator's error grows with the number of terms that it takes, so every few steps a tile's accumulators
 // are emptied into totals. Halide's rfactor would nest two loops, and break the reading ahead.
@@ -28,6 +29,21 @@ private:
     void visit(const Store* write) override { types.emplace(write->name, write->value.type()); }
 };
 
+bool reads_global_memory(const Stmt& statement) {
+    bool reads = false;
+    for_each_expr(statement, [&](const Expr& value) {
+        reads |= named_by(value.as<Call>(), kRead) || named_by(value.as<Call>(), kTexel);
+    });
+    return reads;
+}
+
+// Whether a statement only moves values from global memory into one array of registers.
+bool fills_registers(const Stmt& statement) {
+    bool reads_others = false;
+    for_each_expr(statement, [&](const Expr& value) { reads_others |= value.as<Load>() != nullptr; });
+    return !reads_others && reads_global_memory(statement);
+}
+
 // Replaces each read of global memory by the register that it will have arrived in.
 class TakeReads : public IRMutator {
 public:
@@ -41,7 +57,11 @@ public:
         for (const Expr& read : reads) {
             const Expr moved = substitute(step, value, read);
             std::vector<Expr> arguments = moved.as<Call>()->args;
-            if (named_by(moved.as<Call>(), kRead)) arguments[0] = both(arguments[0], wanted);
+            if (named_by(moved.as<Call>(), kRead) && !is_const_one(wanted)) {
+                // After the last step nothing needs the value, and keeping the old one costs no instruction.
+                if (is_const_one(arguments[0])) arguments[3] = load(read.type(), register_of(stores.size()), 0);
+                arguments[0] = both(arguments[0], wanted);
+            }
             stores.push_back(
                 store(register_of(stores.size()), 0, call(moved.as<Call>()->name, read.type(), arguments)));
         }
@@ -92,7 +112,7 @@ private:
                 label != nullptr && named_by(label->value.as<Call>(), kStage))
                 continue;
             const auto stored = StoredArrays(statement).types;
-            const bool stages = stored.count(local_memory_) != 0;
+            const bool stages = stored.count(local_memory_) != 0 || (computing.empty() && fills_registers(statement));
             if (stages && (stored.size() > 1 || !computing.empty()))
                 fail("a step does not stage its operands first, and then compute", statement);
             std::vector<Stmt>& part = stages ? staging : computing;
@@ -106,7 +126,10 @@ private:
         const Expr next = Variable::make(Int(32), loop->name) + 1;
         const Stmt step = make_block({stage, ahead.issue(loop->name, next, next < simplify(loop->min + loop->extent)),
                                       make_barrier(), make_block(computing), make_barrier()});
-        Stmt all = Block::make(ahead.issue(loop->name, loop->min, const_true()), with_body(loop, step));
+        const Stmt steps =
+            For::make(loop->name, loop->min, loop->extent, pipelining_.in_pairs ? ForType::Unrolled : loop->for_type,
+                      loop->partition_policy, loop->device_api, step);
+        Stmt all = Block::make(ahead.issue(loop->name, loop->min, const_true()), steps);
         for (size_t i = ahead.reads.size(); i-- > 0;)
             all = with_registers(TakeReads::register_of(i), ahead.reads[i].type(), ahead.reads[i].type().lanes(), all);
         return all;
@@ -147,7 +170,7 @@ private:
 
     Stmt visit(const For* loop) override {
         const bool adds_up = sum_ != nullptr && StoredArrays(loop->body).types.count(sum_->name) != 0;
-        const bool stages = pipelining_.reads_ahead && StoredArrays(loop->body).types.count(local_memory_) != 0;
+        const bool stages = pipelining_.reads_ahead && reads_global_memory(loop->body);
         if (!adds_up && !stages) return loop;
         ++loops;
         const Stmt carried = adds_up ? carry_in_step(loop) : Stmt(loop);
@@ -214,7 +237,7 @@ private:
     // A step's first barrier may be there for the step before.
     Stmt visit(const For* loop) override {
         const bool was_touched = is_touched_;
-        const ScopedValue<bool> inside(in_loop_, true);
+        const ScopedValue<bool> inside(in_loop_, StoredArrays(loop->body).types.count(local_memory_) != 0);
         Stmt same = IRMutator::visit(loop);
         is_touched_ |= was_touched;
         return same;
@@ -222,7 +245,7 @@ private:
 
     std::string local_memory_;
     bool is_touched_ = false;  // Since the last barrier.
-    bool in_loop_ = false;
+    bool in_loop_ = false;     // That stores to local memory.
 };
 
 }  // namespace

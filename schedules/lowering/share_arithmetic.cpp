@@ -164,13 +164,15 @@ private:
         if (!value.defined() || as_fixed_test(value)) return value;
         if (is_free(value)) return IRMutator::mutate(value);
         const Facts& facts = facts_.at(value.get());
+        const size_t loops = inside_.value_or(scopes_.back().loops);
         for (const OpenScope& open : scopes_) {
+            if (open.loops > loops) break;
             if (const auto known = open.names[facts.lasts].find(value.get()); known != open.names[facts.lasts].end())
                 return known->second;
         }
-        // Leaving a loop pays for arithmetic, but a read would hold a register all through it.
-        const size_t loops = inside_.value_or(scopes_.back().loops);
-        const bool leaves_loop = facts.lasts == always && facts.loops < loops && is_index_math(value);
+        // Leaving a loop pays for arithmetic, but a read, or a test that costs one instruction, would hold a register.
+        const bool leaves_loop =
+            facts.lasts == always && facts.loops < loops && is_index_math(value) && value.as<LT>() == nullptr;
         if (facts.uses < 2 && !leaves_loop) return IRMutator::mutate(value);
 
         const ScopedValue<std::optional<size_t>> moved(inside_, leaves_loop ? facts.loops : loops);

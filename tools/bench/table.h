@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "halops/operator.h"
 #include "tools/bench/roofline.h"
 
 namespace halops::bench {

@@ -1,4 +1,5 @@
 // Depthwise convolution.
+#include "runtime/operators/convolution/quantization.h"
 #include "runtime/operators/convolution/weights.h"
 #include "runtime/operators/tiles.h"
 
@@ -39,18 +40,26 @@ Work depthwise_work(const Planner& planner, const Filter& filter, const Tile& ti
     const bool in_halves = tile.fast && filter.input.type == DataType::f16;
 
     Work work = moving_work("depthwise", planner.node(), tile, reads + taps, outputs);
-    work.instructions.insert(work.instructions.end(),
-                             {{"multiply_adds", sums * taps * (tile.compensated ? 6 : in_halves ? 0.5 : 1)},
-                              {"outputs", sums},
-                              {"requantized", is_8_bit(filter.input.type) ? sums * (tile.fast ? 0.3 : 1) : 0},
-                              {"widened", filter.input.type == DataType::f32 || in_halves ? 0 : (reads + taps) * tile.channels},
-                              {"looped_reads", tile.kernel == 0 ? reads + taps : 0},
-                              {"addresses", planner.options().specialize ? 0 : reads + outputs}});
+    work.instructions.insert(
+        work.instructions.end(),
+        {{"multiply_adds", sums * taps *
+                               (tile.compensated ? 6
+                                : in_halves      ? 0.5
+                                                 : 1)},
+         {"outputs", sums},
+         {"requantized", is_8_bit(filter.input.type) ? sums * (tile.fast ? 0.3 : 1) : 0},
+         {"widened", filter.input.type == DataType::f32 || in_halves ? 0 : (reads + taps) * tile.channels},
+         {"looped_reads", tile.kernel == 0 ? reads + taps : 0},
+         {"addresses", planner.options().specialize ? 0 : reads + outputs}});
     work.steps = tile.kernel == 0 ? taps : tile.row_by_row ? tile.kernel : 1;
     work.registers = 24 + sums + tile.channels * reads / work.steps / 2;
     // A lazy tile holds the rows of inputs under one row of taps; any other, all that it reads in a step.
     const double inputs = tile.kernel == 0 ? 1 : tile.lazy ? reads / patch_rows * tile.rows : reads / work.steps;
-    work.least_registers = 12 + ((tile.compensated ? 2 : 1) * sums + (inputs + 1) * tile.channels) * (in_halves ? 0.5 : 1);
+    work.least_registers =
+        12 + ((tile.compensated ? 2 : 1) * sums + (inputs + 1) * tile.channels) * (in_halves ? 0.5 : 1);
+    if (tile.kernel == 0) work.least_registers += 6 * tile.columns;
+    // An 8-bit chain works on each output in f32 between two requantizations.
+    if (is_8_bit(filter.input.type) && !has_only_clamps(filter)) work.least_registers += 4 * sums;
     return work;
 }
 

@@ -1,4 +1,6 @@
 // Direct convolution.
+#include "runtime/operators/convolution/matrix_units.h"
+#include "runtime/operators/convolution/pointwise.h"
 #include "runtime/operators/convolution/product.h"
 #include "runtime/operators/convolution/weights.h"
 #include "runtime/operators/convolution/words.h"
@@ -43,11 +45,15 @@ Status plan_conv(Planner& planner, const Variant& variant) {
     Bindings bindings = planner.bind_ports();
     KernelOptions kernel;
     bind_window(filter.window, bindings);
+    if (tile.matrix) return plan_on_matrix_units(planner, filter, variant, bindings);
     HALOPS_TRY(bind_product(planner, filter, kFirstFilter, variant, bindings));
     kernel.reads_ahead = tile.local;
     const bool gathers = tile.dot && !has_whole_words(filter);
     const double input_reads = tile.columns * (tile.aligned_input ? 1.0 : gathers ? 16.0 : 4.0);
-    return planner.launch(variant, bindings, kernel, product_work(planner, filter, tile, input_reads));
+    const Variant& form = as_pointwise(planner.target(), filter, variant, bindings);
+    Work work = product_work(planner, filter, tile, input_reads);
+    work.least_registers = least_registers(filter, tile, &form != &variant);
+    return planner.launch(form, bindings, kernel, work);
 }
 
 // With one input channel to a group, the weights have the same bytes as a depthwise filter's.

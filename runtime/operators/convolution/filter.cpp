@@ -83,7 +83,8 @@ void add_filter_arrays(Node& node, const Filter& filter, const FilterArrays& arr
     if (filter.desc.per_channel_weights)
         node.constants.push_back({"weight_scales", &Weights::weight_scales, DataType::f32, {outputs}, outputs});
     if (filter.format.per_channel_zero_points)
-        node.constants.push_back({"weight_zero_points", &Weights::weight_zero_points, filter.weight_type(), {outputs}, outputs});
+        node.constants.push_back(
+            {"weight_zero_points", &Weights::weight_zero_points, filter.weight_type(), {outputs}, outputs});
 }
 
 void spread_outputs(ConvolutionDesc& desc, WeightFormat& format, int64_t terms) {

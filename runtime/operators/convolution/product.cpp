@@ -14,22 +14,23 @@ bool is_long_sum(const Filter& filter, const Tile& tile) {
            filter.terms() > kLongestPlainSum * (filter.input.type == DataType::f16 ? 32 : 1) * tile.slices;
 }
 
-// A tile's sums and one quad of operands, with a few for addresses. Halves go two to a register, and have f32 totals.
-double least_registers(const Filter& filter, const Tile& tile) {
+}  // namespace
+
+// A tile's sums, one quad of operands, and each pixel's place under the window, as Mesa's compiler for Mali holds them.
+// Halves have f32 totals too.
+double least_registers(const Filter& filter, const Tile& tile, bool is_pointwise) {
     const double sums = tile.channels * tile.columns;
     if (is_long_sum(filter, tile) && !tile.fast && sums >= 32) return HUGE_VAL;
-    const double held = tile.fast ? 1.5 : tile.compensated || is_long_sum(filter, tile) ? 2 : 1;
-    const double operands = (4 * tile.columns + 4) * (tile.fast ? 0.5 : 1);
-    return held * sums + operands + 3 * tile.columns + (tile.local ? 64 : 0);
+    const double held = tile.fast || tile.dot || tile.compensated || is_long_sum(filter, tile) ? 2 : 1;
+    const double per_pixel = 4 + (is_pointwise ? 1 : 7) + (tile.dot && !tile.aligned_input ? 12 : 0);
+    return held * sums + per_pixel * tile.columns + 12 + (tile.local ? 64 : 0);
 }
-
-}  // namespace
 
 Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
                     Bindings& bindings) {
     const Tile& tile = variant.tile;
     // A long sum is added up in blocks of 128 to 256 terms, and may have 192 blocks.
-    HALOPS_TRY(check_sum_length(filter, tile, int64_t{128} * 192 * tile.slices));
+    if (!tile.matrix) HALOPS_TRY(check_sum_length(filter, tile, int64_t{128} * 192 * tile.slices));
     HALOPS_TRY(check_lanes(planner.node(), tile, 4));
     if ((tile.aligned_input && filter.in_per_group % 4 != 0) || (tile.aligned_output && filter.out_per_group % 4 != 0))
         return unsupported("needs each group's channels in multiples of 4");
@@ -39,8 +40,8 @@ Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& 
     bindings.set("out_per_group", filter.out_per_group);
     bindings.set("fixed_one_tap", filter.window.taps() == 1);
     bindings.set("fixed_long_sum", is_long_sum(filter, tile));
+    if (tile.dot || tile.matrix) HALOPS_TRY(bind_words(filter, tile, bindings));
     if (tile.dot) {
-        HALOPS_TRY(bind_words(filter, tile, bindings));
         const Result<int> form = planner.target().form_of(Instruction::dot);
         bindings.set("fixed_dot", form.ok() ? *form : contract::kPortableForm);
     }
@@ -55,24 +56,25 @@ Work product_work(const Planner& planner, const Filter& filter, const Tile& tile
     const double reads =
         quads * (tile.local ? channels / tile.pixel_threads + input_reads / tile.threads : channels + input_reads);
     const int64_t per_tap = terms_per_tap(filter, tile);
-    const auto steps = static_cast<double>(divide_up(filter.window.taps() * (tile.dot ? per_tap : round_up(per_tap, 4)), int64_t{tile.depth} * tile.slices));
-    // A dot product is priced as the profile's devices have it, though another may be standing in for them.
-    const bool has_dots = !claimed_forms(planner.target().device, Instruction::dot).empty();
+    const auto steps = static_cast<double>(divide_up(filter.window.taps() * (tile.dot ? per_tap : round_up(per_tap, 4)),
+                                                     int64_t{tile.depth} * tile.slices));
+    const bool has_dots = tile.dot && planner.target().counts_on(Instruction::dot);
     const double per_dot = (has_dots ? 1 : 5) * (has_weight_zeros(filter) ? 2 : 1);
     const double per_product = tile.compensated ? 6 : tile.fast ? 0.5 : tile.dot ? per_dot : 1;
 
     Work work;
     work.family = tile.local ? "conv_local" : "conv_register";
-    work.instructions = {{"multiply_adds", steps * sums * tile.depth * per_product},
-                         {"integer_products", is_8_bit(filter.input.type) ? steps * sums * tile.depth * per_product : 0},
-                         {"reads", steps * reads},
-                         {"window_reads", filter.window.taps() > 1 ? steps * reads : 0},
-                         {"addresses", planner.options().specialize ? 0 : steps * reads},
-                         {"local_reads", tile.local ? steps * quads * (channels + pixels) : 0},
-                         {"loop_steps", steps},
-                         {"writes", sums / (tile.aligned_output ? 4 : 1) / tile.slices},
-                         {"requantized", is_8_bit(filter.input.type) ? sums / tile.slices : 0},
-                         {"shared_sums", tile.slices > 1 ? sums : 0}};
+    work.instructions = {
+        {"multiply_adds", steps * sums * tile.depth * per_product},
+        {"integer_products", is_8_bit(filter.input.type) ? steps * sums * tile.depth * per_product : 0},
+        {"reads", steps * reads},
+        {"window_reads", filter.window.taps() > 1 ? steps * reads : 0},
+        {"addresses", planner.options().specialize ? 0 : steps * reads},
+        {"local_reads", tile.local ? steps * quads * (channels + pixels) : 0},
+        {"loop_steps", steps},
+        {"writes", sums / (tile.aligned_output ? 4 : 1) / tile.slices},
+        {"requantized", is_8_bit(filter.input.type) ? sums / tile.slices : 0},
+        {"shared_sums", tile.slices > 1 ? sums : 0}};
     work.steps = steps;
     work.registers = 49 + 1.5 * sums + 4 * reads;
     work.bytes = planner.node().bytes() +

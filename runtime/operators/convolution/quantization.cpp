@@ -43,7 +43,8 @@ FixedPoint to_fixed_point(const Filter& filter, float weight_scale) {
     const auto multiplier = static_cast<int32_t>(std::ldexp(fraction, 31));
     if (exponent >= 0) return {1024, 2 << exponent, multiplier, INT32_MIN, 0, 0, bits};
     const int64_t nudge = (int64_t{1} << 30) + (int64_t{1} << (30 - exponent));
-    return {INT32_MAX, 1, multiplier, static_cast<int32_t>(nudge), static_cast<int32_t>(nudge >> 32), -exponent - 1, bits};
+    return {INT32_MAX,     1,   multiplier, static_cast<int32_t>(nudge), static_cast<int32_t>(nudge >> 32),
+            -exponent - 1, bits};
 }
 
 bool is_clamp(const PostOp& step) {
@@ -84,8 +85,10 @@ int signed_weight_zero(const Filter& filter) {
 Status validate_quantization(const Filter& filter) {
     const ConvolutionDesc& desc = filter.desc;
     HALOPS_TRY(check_enumerator("w_type", filter.weight_type()));
-    if (filter.weight_type() != desc.input.type && filter.format.type && !(is_8_bit(desc.input.type) && is_8_bit(filter.weight_type())))
-        return invalid("w_type: ", word_for(filter.weight_type()), " weights do not go with an input of ", word_for(desc.input.type));
+    if (filter.weight_type() != desc.input.type && filter.format.type &&
+        !(is_8_bit(desc.input.type) && is_8_bit(filter.weight_type())))
+        return invalid("w_type: ", word_for(filter.weight_type()), " weights do not go with an input of ",
+                       word_for(desc.input.type));
     if (filter.format.per_channel_zero_points && !desc.per_channel_weights)
         return invalid("w_zero_points: a zero point for each channel needs a scale for each, w_q=per_channel");
     if (!is_8_bit(desc.input.type)) {

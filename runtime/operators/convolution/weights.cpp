@@ -27,7 +27,7 @@ Bindings bind_source(const Planner& planner, const Filter& filter, const BoundAr
     bindings.set("zero_point", signed_weight_zero(filter));
     const std::optional<Place> zero_points = planner.given(&Weights::weight_zero_points);
     bindings.set("fixed_has_zero_points", zero_points.has_value());
-    if (zero_points) bindings.arrays["zero_points"] = {*zero_points};
+    if (zero_points) bindings.arrays["zero_points"] = {*zero_points, {{filter.out_channels(), 1}}};
     return bindings;
 }
 
@@ -41,7 +41,11 @@ Result<Place> pack_matrix(Planner& planner, const Filter& filter, DataType type,
     HALOPS_LET(matrix, planner.constant(bytes));
     const int64_t block = packing.block_columns;
     Bindings bindings = bind_source(planner, filter, {*source, std::move(axes)}, packing);
-    bindings.arrays["output"] = {matrix, {{block, 1}, {packing.rows, block}, {packing.columns() / block, block * packing.rows}}, Sharing::constant};
+    bindings.arrays["output"] = {matrix,
+                                 {{block, 1}, {packing.rows, block}, {packing.columns() / block, block * packing.rows}},
+                                 Sharing::constant};
+    bindings.set("fixed_in_fragments", packing.in_fragments);
+    bindings.set("fixed_rounds", packing.rounds_to_tf32);
     HALOPS_TRY(planner.pack(packing.in_words ? "pack_words" : "pack_weights", type, bindings));
     return matrix;
 }
@@ -51,7 +55,8 @@ Status bind_corrections(Planner& planner, const Filter& filter, const Packing& p
     const int64_t block = packing.block_columns;
     HALOPS_LET(corrections, planner.constant(2 * packing.columns() * 4));
     Bindings sums = bind_source(planner, filter, {*planner.given(&Weights::weights), source_axes(filter)}, packing);
-    sums.arrays["output"] = {corrections, {{block, 1}, {packing.columns() / block, block}, {2, packing.columns()}}, Sharing::constant};
+    sums.arrays["output"] = {
+        corrections, {{block, 1}, {packing.columns() / block, block}, {2, packing.columns()}}, Sharing::constant};
     sums.set("input_zero", filter.input.quantization.zero_point - (filter.input.type == DataType::u8 ? 128 : 0));
     sums.set("padded_terms", 4 * packing.rows);
     bindings.arrays["corrections"] = {corrections, {}, Sharing::constant};
@@ -76,15 +81,21 @@ Packing Packing::whole(const Filter& filter, int lanes) {
 }
 
 int64_t terms_per_tap(const Filter& filter, const Tile& tile) {
-    return tile.dot ? divide_up(filter.in_per_group * bytes_of(filter.input.type), 4) : filter.in_per_group;
+    return contract::in_words(tile) ? divide_up(filter.in_per_group * bytes_of(filter.input.type), 4)
+                                    : filter.in_per_group;
 }
 
 Packing Packing::in_blocks(const Filter& filter, const Tile& tile) {
     const int64_t block = contract::block_columns(tile);
     const int64_t terms = filter.window.taps() * terms_per_tap(filter, tile);
-    const bool in_words = tile.dot;
-    return {block, divide_up(filter.out_per_group, block), filter.groups,
-            tile.aligned_input || in_words ? round_up(terms, contract::step_terms(tile)) : terms, in_words};
+    const bool in_words = contract::in_words(tile);
+    return {block,
+            divide_up(filter.out_per_group, block),
+            filter.groups,
+            tile.aligned_input || in_words ? round_up(terms, contract::step_terms(tile)) : terms,
+            in_words,
+            tile.matrix,
+            tile.matrix && tile.fast};
 }
 
 Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
@@ -108,7 +119,8 @@ Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& 
 Status bind_filter(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
                    const Variant& variant, int lanes, Bindings& bindings) {
     HALOPS_TRY(check_arithmetic(planner, filter, variant.tile));
-    if (packing.in_words && is_8_bit(filter.input.type)) HALOPS_TRY(bind_corrections(planner, filter, packing, bindings));
+    if (packing.in_words && is_8_bit(filter.input.type))
+        HALOPS_TRY(bind_corrections(planner, filter, packing, bindings));
     bind_chain(planner.node(), filter.desc.post_ops, variant.tile.aligned_output ? lanes : 1, bindings);
     if (is_8_bit(filter.input.type)) HALOPS_TRY(bind_quantization(planner, filter, packing.group_columns(), bindings));
     return bind_weights(planner, filter, arrays, packing, variant.storage, "", bindings);

@@ -13,7 +13,9 @@ struct Packing {
     static Packing in_blocks(const Filter& filter, const Tile& tile);
 
     int64_t block_columns, blocks_per_group, groups, rows;
-    bool in_words = false;  // If so, a row is a 32-bit word of neighbouring input channels.
+    bool in_words = false;      // If so, a row is a 32-bit word of neighbouring input channels.
+    bool in_fragments = false;  // As contract/matrix_unit.h orders them.
+    bool rounds_to_tf32 = false;
 
     int64_t group_columns() const { return block_columns * blocks_per_group; }
     int64_t columns() const { return group_columns() * groups; }

@@ -34,7 +34,8 @@ Expr beside(const Expr& operand, const Expr& other) {
 }  // namespace
 
 bool accumulates(const Expr& term) {
-    if (const auto* optional = term.as<Select>()) return accumulates(optional->true_value) || accumulates(optional->false_value);
+    if (const auto* optional = term.as<Select>())
+        return accumulates(optional->true_value) || accumulates(optional->false_value);
     if (const auto* pair = term.as<Add>()) return accumulates(pair->a) || accumulates(pair->b);
     return named_by(term.as<Call>(), kAccumulating).has_value();
 }
@@ -94,9 +95,12 @@ void ExpressionPrinter::print_binary(Type type, const Expr& a, const char* sign,
     // Few know by heart how these bind, so their operands are bracketed.
     const bool is_obscure = binding == bitwise || binding == shift;
     const Expr right = beside(b, a);
-    print(binding == shift || !right.same_as(b) ? a : beside(a, b), is_obscure ? unary : binding);
+    const bool joins_tests = binding == conjunction || binding == either;
+    const bool is_chain = binding == conjunction && a.as<And>() != nullptr;
+    print(binding == shift || !right.same_as(b) ? a : beside(a, b),
+          is_obscure || (joins_tests && !is_chain) ? unary : binding);
     *out_ << " " << sign << " ";
-    print(right, is_obscure ? unary : static_cast<Binding>(binding + 1));
+    print(right, is_obscure || joins_tests ? unary : static_cast<Binding>(binding + 1));
     *out_ << (in_brackets ? ")" : "");
 }
 
@@ -113,9 +117,13 @@ bool ExpressionPrinter::print_operator(const Expr& value, Binding needed) {
     if (const auto* addition = value.as<Add>()) {
         for (const auto& [term, rest] : {std::pair{addition->b, addition->a}, std::pair{addition->a, addition->b}}) {
             // Adding what a `fixed_` scalar may leave out, or two calls at once, is still a chain of calls.
-            if (const auto* optional = term.as<Select>(); optional != nullptr && as_fixed_test(optional->condition) && accumulates(term)) {
-                const auto plus = [&, &rest = rest](const Expr& more) { return is_const_zero(more) ? rest : Add::make(rest, more); };
-                print(Select::make(optional->condition, plus(optional->true_value), plus(optional->false_value)), needed);
+            if (const auto* optional = term.as<Select>();
+                optional != nullptr && as_fixed_test(optional->condition) && accumulates(term)) {
+                const auto plus = [&, &rest = rest](const Expr& more) {
+                    return is_const_zero(more) ? rest : Add::make(rest, more);
+                };
+                print(Select::make(optional->condition, plus(optional->true_value), plus(optional->false_value)),
+                      needed);
                 return true;
             }
             if (const auto* pair = term.as<Add>(); pair != nullptr && accumulates(pair->a) && accumulates(pair->b))
@@ -132,10 +140,12 @@ bool ExpressionPrinter::print_operator(const Expr& value, Binding needed) {
         fail("C rounds a signed division otherwise than Halide does", value);
     return binary(value.as<Add>(), "+", sum) || binary(value.as<Sub>(), "-", sum) ||
            binary(value.as<Mul>(), "*", product) || binary(value.as<Div>(), "/", product) ||
-           binary(value.as<LT>(), "<", comparison) || binary(value.as<LE>(), "<=", comparison) ||
-           binary(value.as<GT>(), ">", comparison) || binary(value.as<GE>(), ">=", comparison) ||
-           binary(value.as<EQ>(), "==", comparison) || binary(value.as<NE>(), "!=", comparison) ||
-           binary(value.as<And>(), "&&", conjunction) || binary(value.as<Or>(), "||", either);
+           binary(value.as<Mod>(), "%", product) || binary(value.as<LT>(), "<", comparison) ||
+           binary(value.as<LE>(), "<=", comparison) || binary(value.as<GT>(), ">", comparison) ||
+           binary(value.as<GE>(), ">=", comparison) || binary(value.as<EQ>(), "==", comparison) ||
+           binary(value.as<NE>(), "!=", comparison) ||
+           // Drivers make branches of && and ||, and do not always take them out again.
+           binary(value.as<And>(), "&", conjunction) || binary(value.as<Or>(), "|", either);
 }
 
 void ExpressionPrinter::print_cast(const Cast* cast) {
@@ -160,7 +170,11 @@ void ExpressionPrinter::print_select(const Select* select, Binding needed) {
     const auto* whole = select->condition.as<Broadcast>();
     if (whole == nullptr && select->condition.type().is_vector() && select->type.bits() != 32)
         fail("lanes that are chosen one by one must have 32 bits", Expr(select));
-    *out_ << (needed > choice ? "(" : "");
+    // C chooses between narrow scalars as ints.
+    const bool narrows = select->type.is_scalar() && !select->type.is_float() && select->type.bits() % 8 == 0 &&
+                         select->type.bits() < 32;
+    if (narrows) needed = unary;
+    *out_ << (narrows ? "(" + spell(select->type) + ")" : "") << (needed > choice ? "(" : "");
     print(whole != nullptr ? whole->value : select->condition, either);
     *out_ << " ? ";
     print(select->true_value, either);
@@ -204,7 +218,7 @@ void ExpressionPrinter::print_function(const Call* call, Binding needed, const E
 
     const auto accumulating = named_by(call, kAccumulating);
     if (accumulating) arguments.push_back(added_to.defined() ? added_to : make_zero(call->type));
-    if (!print_own_call(call, accumulating.value_or(call->name), arguments, needed)) print_call(call->name, arguments);
+    if (!print_own_call(call, accumulating.value_or(call->name), arguments)) print_call(call->name, arguments);
 }
 
 void ExpressionPrinter::print(const Expr& value, Binding needed) {

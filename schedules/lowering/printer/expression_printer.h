@@ -27,8 +27,7 @@ protected:
     virtual int32_t symbol_of(const Variable* variable) = 0;
     virtual void print_load(const Load* load) = 0;
     // Returns false for a function of OpenCL C itself.
-    virtual bool print_own_call(const Call* call, const std::string& name, const std::vector<Expr>& arguments,
-                                Binding needed) = 0;
+    virtual bool print_own_call(const Call* call, const std::string& name, const std::vector<Expr>& arguments) = 0;
     virtual void use_half() = 0;
 
     Text* out_ = nullptr;

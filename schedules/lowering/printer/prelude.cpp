@@ -3,10 +3,10 @@
 #include <map>
 #include <sstream>
 
+#include "schedules/lowering/printer/table_writer.h"
+
 namespace halops::lowering {
 namespace {
-
-constexpr std::string_view kWidth = "{N}";
 
 // The file's first lines say how it is laid out.
 std::multimap<std::string, PreludeForm> read_prelude() {
@@ -31,21 +31,33 @@ std::multimap<std::string, PreludeForm> read_prelude() {
     return forms;
 }
 
-}  // namespace
-
-std::vector<PreludeForm> prelude_forms(const std::string& name, int lanes) {
+const std::multimap<std::string, PreludeForm>& prelude() {
     static const std::multimap<std::string, PreludeForm> kForms = read_prelude();
-    std::vector<PreludeForm> forms;
-    for (auto [form, end] = kForms.equal_range(name); form != end; ++form) {
-        std::string& text = forms.emplace_back(form->second).text;
-        for (size_t at = 0; lanes > 0 && (at = text.find(kWidth, at)) != std::string::npos;)
-            text.replace(at, kWidth.size(), lanes == 1 ? "" : std::to_string(lanes));
-    }
-    return forms;
+    return kForms;
 }
 
-bool has_one_width(const std::string& name) {
-    return prelude_forms(name, 0).at(0).text.find(kWidth) == std::string::npos;
+std::string filled_in(const std::string& text, Type type) {
+    const std::string width = type.is_scalar() ? "" : std::to_string(type.lanes());
+    return replace_all(replace_all(text, "{N}", width), "{T}", type_name(type));
+}
+
+}  // namespace
+
+bool is_in_prelude(const std::string& name) {
+    return prelude().count(name) != 0;
+}
+
+std::string prelude_name(const std::string& name, Type type) {
+    const std::string& text = prelude().find(name)->second.text;
+    const auto has = [&](const char* place) { return text.find(place) != std::string::npos; };
+    return "halops_" + filled_in(name + (has("{T}") ? "_{T}" : has("{N}") ? "{N}" : ""), type);
+}
+
+std::vector<PreludeForm> prelude_forms(const std::string& name, Type type) {
+    std::vector<PreludeForm> forms;
+    for (auto [form, end] = prelude().equal_range(name); form != end; ++form)
+        forms.emplace_back(form->second).text = filled_in(form->second.text, type);
+    return forms;
 }
 
 }  // namespace halops::lowering

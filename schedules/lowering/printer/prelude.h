@@ -1,23 +1,20 @@
-// The functions of schedules/prelude.cl, which a kernel may call.
+// The functions of schedules/prelude.cl, which the generator carries.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "schedules/lowering/ir.h"
 
 namespace halops::lowering {
 
-// One way to write a function, for one width.
 struct PreludeForm {
     std::string text;
-    std::string scalar;  // If set, this form is for layers whose `fixed_*` scalar of that name has the value.
+    std::vector<std::string> uses;
+    std::string scalar;  // If there is one, this form is for where that `fixed_` scalar has this value.
     int value = 0;
-    std::vector<std::string> uses;  // Other functions, at the same width.
 };
 
-// Empty if the prelude has no such function.
-std::vector<PreludeForm> prelude_forms(const std::string& name, int lanes);
-
-// Whether the function has one text for every width.
-bool has_one_width(const std::string& name);
+bool is_in_prelude(const std::string& name);
+// What a kernel calls the function, for values of this type.
+std::string prelude_name(const std::string& name, Type type);
+std::vector<PreludeForm> prelude_forms(const std::string& name, Type type);
 
 }  // namespace halops::lowering

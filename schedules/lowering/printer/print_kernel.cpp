@@ -72,6 +72,11 @@ public:
             define_as(launch_.local_memory, "__local " + spell(type) + " ",
                       "[" + count + "] __attribute__((aligned(16)));");
         }
+        if (launch_.has_warp_calls) {
+            line();
+            mention(prelude_function("warp_prologue"));
+            body << "(" << std::to_string(launch_.items[0] * launch_.items[1] * launch_.items[2]) << ");\n";
+        }
         print_statements(launch_.body);
         return {symbols_.all, functions_, body.pieces};
     }
@@ -136,50 +141,52 @@ private:
 
     void print_load(const Load* load) override { print_element(load->name, load->type, load->index, true); }
 
-    // `(array + base)[offset]`
-    void print_global(const std::string& array, Type type, const Expr& base, const Expr& offset) {
+    // `array + (base + offset)`, or `array[base + offset]`.
+    void print_global(const std::string& array, Type type, const Expr& base, const Expr& offset, bool as_address) {
         const Type declared = arrays_.types.at(array);
         const std::string space = arrays_.written.count(array) != 0 ? "__global " : "const __global ";
-        *out_ << (is_const_zero(offset) && type == declared ? "" : "(")
-              << (type == declared ? "" : "(" + space + spell(type) + "*)");
-        mention(symbols_.provided(
-            {Symbol::array, array, space + spell(declared) + "*", declared.bytes() * declared.lanes()}));
-        if (!is_const_zero(offset)) {
-            *out_ << " + ";
-            print(base, shift);
+        *out_ << (type == declared ? "" : "((" + space + spell(type) + "*)");
+        mention(symbols_.provided({Symbol::array, array, space + spell(declared) + "*", 0}));
+        *out_ << (type == declared ? "" : ")") << (as_address ? " + " : "[");
+        print(is_const_zero(offset) ? base : Add::make(base, offset), as_address ? product : choice);
+        *out_ << (as_address ? "" : "]");
+    }
+
+    // A read or a write, which both take (wanted, base, offset, value).
+    void print_access(const std::string& kind, const std::string& array, const Call* access) {
+        const Expr &wanted = access->args[0], &value = access->args[3];
+        if (is_const_one(wanted)) {
+            print_global(array, value.type(), access->args[1], access->args[2], false);
+            if (kind == "read") return;
+            *out_ << " = ";
+            return print(value);
         }
-        *out_ << (is_const_zero(offset) && type == declared ? "[" : ")[");
-        print(is_const_zero(offset) ? base : offset);
-        *out_ << "]";
+        mention(prelude_function(kind, value.type()));
+        *out_ << "(";
+        print(wanted);
+        *out_ << ", ";
+        print_global(array, value.type(), access->args[1], access->args[2], true);
+        *out_ << ", ";
+        print(value);
+        *out_ << ")";
     }
 
-    void print_read(const std::string& array, const Call* read, Binding needed) {
-        const bool is_guarded = !is_const_one(read->args[0]);
-        *out_ << (is_guarded && needed > choice ? "(" : "");
-        if (is_guarded) print(read->args[0], either);
-        *out_ << (is_guarded ? " ? " : "");
-        print_global(array, read->type, read->args[1], read->args[2]);
-        *out_ << (is_guarded ? " : " : "");
-        if (is_guarded) print(read->args[3], either);
-        *out_ << (is_guarded && needed > choice ? ")" : "");
-    }
-
-    int32_t prelude_function(const std::string& name, int lanes) {
-        const std::string full = has_one_width(name) ? name : with_width(name, lanes);
+    int32_t prelude_function(const std::string& name, Type type = Int(32)) {
+        const std::string full = prelude_name(name, type);
         if (const auto known = symbols_.find("prelude " + full)) return *known;
-        const int32_t symbol = symbols_.own("prelude " + full, "halops_" + full);
-        for (const PreludeForm& form : prelude_forms(name, lanes)) {
+        const int32_t symbol = symbols_.own("prelude " + full, full);
+        for (const PreludeForm& form : prelude_forms(name, type)) {
             Text text{{}, {}, {symbol}};
             if (!form.scalar.empty())
                 text.conditions = {condition_of({Kernel::scalar(form.scalar).as<Variable>(), form.value, true})};
-            for (const std::string& other : form.uses) text.use(prelude_function(other, lanes));
+            for (const std::string& other : form.uses) text.use(prelude_function(other, type));
             text << form.text << "\n";
             functions_.insert(functions_.end(), text.pieces.begin(), text.pieces.end());
         }
         return symbol;
     }
 
-    void use_half() override { out_->use(prelude_function("half", 1)); }
+    void use_half() override { out_->use(prelude_function("half")); }
 
     const PrintedFunction& own_function(const std::string& name, Type type) {
         const std::string full = with_width(name, type.lanes());
@@ -225,13 +232,12 @@ private:
         return printed;
     }
 
-    bool print_own_call(const Call* call, const std::string& name, const std::vector<Expr>& arguments,
-                        Binding needed) override {
+    bool print_own_call(const Call* call, const std::string& name, const std::vector<Expr>& arguments) override {
         if (const auto array = named_by(call, kRead)) {
-            print_read(*array, call, needed);
+            print_access("read", *array, call);
         } else if (const auto image = named_by(call, kTexel)) {
             if (call->type.bits() == 16) use_half();
-            mention(prelude_function(call->type.bits() == 16 ? "half_texel" : "texel", 4));
+            mention(prelude_function(call->type.bits() == 16 ? "half_texel" : "texel"));
             *out_ << "(";
             mention(symbols_.provided({Symbol::image, *image, "__read_only image2d_t", 0}));
             *out_ << ", ";
@@ -249,8 +255,8 @@ private:
                 print(argument);
             }
             *out_ << ")";
-        } else if (!prelude_forms(name, 0).empty()) {
-            mention(prelude_function(name, call->type.lanes()));
+        } else if (is_in_prelude(name)) {
+            mention(prelude_function(name, call->type));
             print_call("", arguments);
         } else {
             return false;
@@ -313,12 +319,8 @@ private:
             // Halide leaves the fence off some barriers, which would then order no memory.
             statement_line() << "barrier(CLK_LOCAL_MEM_FENCE);\n";
         } else if (const auto array = named_by(call, kWrite)) {
-            statement_line() << (is_const_one(call->args[0]) ? "" : "if (");
-            if (!is_const_one(call->args[0])) print(call->args[0]);
-            *out_ << (is_const_one(call->args[0]) ? "" : ") ");
-            print_global(*array, call->args[3].type(), call->args[1], call->args[2]);
-            *out_ << " = ";
-            print(call->args[3]);
+            statement_line();
+            print_access("write", *array, call);
             *out_ << ";\n";
         } else if (!is_const(statement->value)) {
             fail("a statement has no effect that the printer knows", statement->value);
@@ -353,10 +355,12 @@ private:
     }
 
     void print_loop(const For* loop) {
-        if (loop->for_type != ForType::Serial) fail("a loop is left that is not serial", loop->name);
+        const bool in_pairs = loop->for_type == ForType::Unrolled;
+        if (loop->for_type != ForType::Serial && !in_pairs) fail("a loop is left that is not serial", loop->name);
         const int32_t symbol = symbols_.numbered(loop->name, "step");
         const std::string step = symbols_[symbol].name;
         const Within definition(out_->defines, symbol);
+        if (in_pairs) line() << "#pragma unroll 2\n";
         line() << "for (int " << step << " = ";
         print(loop->min);
         *out_ << "; " << step << " < ";

@@ -1,0 +1,27 @@
+// Pointwise convolution: what is computed. It is a 1x1 convolution whose pixels lie evenly spaced in the input and in
+// the output, so it is a plain matrix product, and needs none of a window's index math.
+#include "generators/convolution.h"
+
+namespace halops::generators {
+namespace {
+
+void pointwise(Kernel& kernel, const Parameters& parameters) {
+    schedules::check_convolution(parameters);
+    schedules::check_rule(parameters.tile.aligned_input, "aligned_input: pointwise needs it");
+    const Filter filter(kernel, parameters, 4, contract::block_columns(parameters.tile));
+    const Terms terms(kernel, parameters.tile, filter, 1, 1, always());
+    const PixelOrder pixels = PixelOrder::in_one_row(filter.output);
+    schedules::ConvolutionStages stages;
+
+    const Var k = stages.k, pixel = stages.pixel;
+    const Expr inside = terms.has(k) && pixels.is_in_output(pixel);
+    stages.patch(k, pixel, stages.group) = filter.arithmetic.input(filter.input.read_if(inside, {k, pixel}));
+    multiply_patches(kernel, stages, {filter, terms, pixels, {kernel, "out_per_group", filter.output.lanes()}, 1});
+
+    schedules::convolution(kernel, stages, parameters);
+}
+
+const Generator kPointwise("pointwise", pointwise);
+
+}  // namespace
+}  // namespace halops::generators

@@ -1,0 +1,100 @@
+#include "runtime/operators/convolution/matrix_units.h"
+
+#include "contract/matrix_unit.h"
+#include "contract/packed_weights.h"
+#include "runtime/operators/convolution/product.h"
+#include "runtime/operators/convolution/quantization.h"
+#include "runtime/operators/convolution/weights.h"
+#include "runtime/operators/convolution/words.h"
+
+namespace halops::detail {
+namespace {
+
+using namespace contract;
+
+bool is_split(const Filter& filter, const Tile& tile) {
+    return filter.input.type == DataType::f32 && !tile.fast;
+}
+
+// A split f32 sum takes one rounded addition for each chunk, and may have as many as a plain sum has terms. The other
+// sums stay inside the unit, which cuts off up to 2^-23 with each instruction.
+int64_t longest_sum(const Filter& filter, const Tile& tile) {
+    const int64_t per_slice = is_split(filter, tile) ? 256 * kChunkWords : tile.fast ? 16384 : 32768;
+    return per_slice * tile.slices;
+}
+
+// For the portable form, whose exchange comes on top of the schedule's own.
+int64_t local_memory_bytes(const Tile& tile) {
+    const int64_t pixels = int64_t{tile.columns} * tile.pixel_threads, channels = block_columns(tile);
+    const int64_t operands = step_terms(tile) * ((tile.local ? pixels + 1 : 0) + (stages_weights(tile) ? channels : 0));
+    const int64_t parts = tile.slices > 1 ? tile.slices * pixels * tile.threads * kFragmentChannels : 0;
+    return 4 * (operands + parts) + int64_t{kExchangeBytes} * kWarp * tile.threads * tile.pixel_threads * tile.slices;
+}
+
+Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile) {
+    const double fragments = 1.0 * tile.channels / kFragmentChannels,
+                 pixel_fragments = 1.0 * tile.columns / kFragmentPixels;
+    const double chunks_per_step = 1.0 * tile.depth / kChunkWords;
+    const auto steps = static_cast<double>(Packing::in_blocks(filter, tile).rows) / step_terms(tile);
+    const double chunks = steps * chunks_per_step, sums = 4 * fragments * pixel_fragments;
+    const bool is_8 = is_8_bit(filter.input.type), split = is_split(filter, tile);
+    const double repeats = split ? 3 : is_8 && has_weight_zeros(filter) ? 2 : 1;
+    const double weight_reads = 2 * fragments / (stages_weights(tile) ? tile.pixel_threads : 1);
+    const double pixel_reads = pixel_fragments / (tile.local ? tile.threads : 1);
+    const double local_reads = (stages_weights(tile) ? 2 * fragments : 0) + (tile.local ? pixel_fragments : 0);
+    const double per_read = tile.aligned_input        ? 0
+                            : has_whole_words(filter) ? 4
+                                                      : 16.0 / static_cast<double>(bytes_of(filter.input.type));
+    const double outputs = sums / tile.slices;
+
+    Work work;
+    work.family = "conv_matrix";
+    work.instructions = {{"products", chunks * sums / 2 * repeats},
+                         {"splits", split ? chunks * (2 * fragments + pixel_fragments) : 0},
+                         {"weight_reads", chunks * weight_reads},
+                         {"pixel_reads", chunks * pixel_reads},
+                         {"window_reads", filter.window.taps() > 1 ? chunks * pixel_reads : 0},
+                         {"single_reads", chunks * pixel_reads * per_read},
+                         {"addresses", planner.options().specialize ? 0 : chunks * (pixel_reads + 1)},
+                         {"local_reads", chunks * local_reads},
+                         {"barriers", tile.local ? steps : 0},
+                         {"writes", outputs / (tile.aligned_output ? 4 : 1)},
+                         {"requantized", is_8 ? outputs : 0},
+                         {"shared_sums", tile.slices > 1 ? sums : 0}};
+    work.steps = steps;
+    const double held =
+        (tile.local ? 4 : 8) * pixel_fragments + (stages_weights(tile) ? 8 : 8 * fragments * chunks_per_step);
+    work.registers =
+        std::min(255.0, 24 + sums * (split ? 2 : 1) + held + 4 * chunks_per_step * (weight_reads + pixel_reads));
+    work.bytes = planner.node().bytes() +
+                 static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
+    work.stages_operands = tile.local;
+    return work;
+}
+
+}  // namespace
+
+Status plan_on_matrix_units(Planner& planner, const Filter& filter, const Variant& variant, Bindings& bindings) {
+    const Tile& tile = variant.tile;
+    const DataType type = filter.input.type;
+    const Instruction instruction = type == DataType::f32   ? Instruction::matrix_tf32
+                                    : type == DataType::f16 ? Instruction::matrix_f16
+                                                            : Instruction::matrix_s8;
+    HALOPS_TRY(check_sum_length(filter, tile, longest_sum(filter, tile)));
+    HALOPS_TRY(bind_product(planner, filter, kFirstFilter, variant, bindings));
+
+    const Result<int> form = planner.target().form_of(instruction);
+    if (!planner.target().counts_on(instruction) && planner.options().schedule != variant.schedule) {
+        const Result<int> why = form.ok() ? first_claimed_form(planner.target().device, instruction) : form;
+        return unsupported(why.status().message(), "; its portable form runs only when it is asked for by name");
+    }
+    if (!form.ok() && static_cast<uint64_t>(local_memory_bytes(tile)) > planner.target().device.local_memory_bytes)
+        return unsupported(form.status().message(), ", and its portable form needs ", local_memory_bytes(tile),
+                           " bytes of local memory");
+    bindings.set("fixed_matrix", form.ok() ? *form : kPortableForm);
+    KernelOptions kernel;
+    kernel.reads_ahead = tile.local;
+    return planner.launch(variant, bindings, kernel, matrix_work(planner, filter, tile));
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,42 @@
+#include "runtime/operators/convolution/pointwise.h"
+
+#include <algorithm>
+
+namespace halops::detail {
+namespace {
+
+// Joins the axes (x, y, batch) into one, if the pixels are evenly spaced through all three.
+bool join_pixels(std::vector<Axis>& axes) {
+    Axis row{1, 0};
+    for (size_t i = 1; i < axes.size(); ++i) {
+        if (row.extent == 1) row.stride = axes[i].stride;
+        if (axes[i].extent > 1 && axes[i].stride != row.stride * row.extent) return false;
+        row.extent *= axes[i].extent;
+    }
+    axes = {axes[0], row, {1, 0}, {1, 0}};
+    return true;
+}
+
+}  // namespace
+
+const Variant& as_pointwise(const Target& target, const Filter& filter, const Variant& variant, Bindings& bindings) {
+    const auto form = std::find_if(target.variants.begin(), target.variants.end(), [&](const Variant& other) {
+        return std::string_view(other.generator) == "pointwise" &&
+               std::string_view(other.schedule) == variant.schedule && other.type == variant.type &&
+               other.layout == variant.layout;
+    });
+    const Size2d stride = filter.desc.stride;
+    const bool keeps_pixels = filter.window.taps() == 1 && stride.h == 1 && stride.w == 1 &&
+                              filter.output.shape.h == filter.input.shape.h &&
+                              filter.output.shape.w == filter.input.shape.w;
+    if (form == target.variants.end() || filter.groups > 1 || !keeps_pixels) return variant;
+
+    auto rows = bindings.arrays;
+    for (auto& [name, array] : rows) {
+        if (!array.axes.empty() && !join_pixels(array.axes)) return variant;
+    }
+    bindings.arrays = std::move(rows);
+    return *form;
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "contract/matrix_unit.h"
+#include "schedules/elementwise.h"
+
+namespace halops::schedules {
+
+// A lane's stages all end in (lane, warp, slice, block). `e` counts through a vector of four, `m` through a warp's
+// fragments of channels and `n` through those of pixels; `r` is one of a chunk's two instructions.
+struct MatrixStages {
+    Halide::Var e{"e"}, r{"r"}, m{"m"}, n{"n"}, chunk{"chunk"}, step{"step"}, part{"part"}, odd{"odd"};
+    Halide::Var place{"place"}, pixel{"pixel"}, lane{"lane"}, warp{"warp"}, slice{"slice"}, block{"block"};
+    Halide::RDom terms;                    // (chunk, step)
+    Halide::Func weights{"weight_block"};  // (place, chunk, step, block)
+    Halide::Func patch{"patch"};           // (place, pixel, chunk, step, block)
+    Halide::Func a{"a"};                   // (e, r, m, chunk, step, ...)
+    Halide::Func b{"b"};                   // (e, n, chunk, step, ...)
+    Halide::Func sum{"sum"};               // (e, part, m, n, ...)
+    Halide::Func quad{"quad"};             // (e, m, odd, n, ...): four neighbouring channels of a pixel.
+    Halide::Func result{"result"};         // The same, finished. Each slice takes a share of n.
+    Halide::Func store{"store"};
+};
+
+// An f32 is multiplied in two parts, unless it may be rounded to TF32.
+inline int sum_parts(const Parameters& parameters) {
+    return parameters.type == DataType::f32 && !parameters.tile.fast ? 2 : 1;
+}
+
+void check_matrix_units(const Parameters& parameters);
+void matrix_units(lowering::Kernel& kernel, MatrixStages& stages, const Parameters& parameters);
+
+}  // namespace halops::schedules

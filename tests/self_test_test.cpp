@@ -1,0 +1,129 @@
+// Devices that claim an instruction. The test's device poses as one, and a header plays the vendor's compiler.
+#include "tests/interposer.h"
+#include "tests/support.h"
+
+namespace halops::tests {
+namespace {
+
+constexpr const char* kBytes = "conv h=3 c=16 out=4 type=u8 in_q=0.02:3 w_q=0.003:140 out_q=0.1:128";
+constexpr const char* kHalves = "depthwise h=4 c=4 kernel=3 type=f16";
+
+class SelfTest : public testing::Test {
+protected:
+    void SetUp() override { context(); }  // The shared context must know the real device.
+
+    void TearDown() override {
+        interposer().extensions = interposer().source_header = nullptr;
+        interposer().vendor_id = 0;
+        interposer().is_gpu = false;
+    }
+
+    Context posing(const char* extensions, std::string header = "") {
+        header_ = std::move(header);
+        interposer().extensions = extensions;
+        interposer().source_header = header_.c_str();
+        ContextOptions options;
+        options.log = [this](LogLevel, const std::string& line) { log_ += line + "\n"; };
+        return fresh_context(options);
+    }
+
+    Context posing_as_nvidia(std::string header = "") {
+        interposer().vendor_id = 0x10de;
+        interposer().is_gpu = true;
+        return posing("", std::move(header));
+    }
+
+    std::string header_, log_;
+};
+
+// Declares the extension, and defines its function as `result`. DOT takes two vectors of four bytes.
+std::string vendor_function(const char* extension, const char* declaration, const char* result) {
+    return text("#undef ", extension, "\n#define ", extension, " 1\n",
+                "#define DOT(a, b) (a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w)\n",  //
+                "static inline int ", declaration, " { return ", result, "; }\n");
+}
+
+std::string arm_dot(const char* result) {
+    return vendor_function("cl_arm_integer_dot_product_int8", "arm_dot(char4 a, char4 b)", result);
+}
+
+std::string qcom_dot() {
+    return vendor_function("cl_qcom_dot_product8", "qcom_dot8_acc(uint a, uint b, int sum)",
+                           "add_sat(DOT(as_char4(a), as_uchar4(b)), sum)");
+}
+
+// Checks a convolution by dot products against the reference, and returns its kernel's text.
+std::string checked_dot_kernel(const Context& device) {
+    const Options options{"register_4x4_dot"};
+    Trial trial(device, problem(kBytes), sample(problem(kBytes)));
+    EXPECT_TRUE(matches_reference(trial, options));
+    return trial.create(options).kernel_source();
+}
+
+TEST_F(SelfTest, ADotProductThatAgreesIsUsed) {
+    EXPECT_THAT(checked_dot_kernel(posing("cl_arm_integer_dot_product_int8", arm_dot("DOT(a, b)"))),
+                HasSubstr("arm_dot("));
+    EXPECT_THAT(log_, Not(HasSubstr("failed its self-test")));
+}
+
+TEST_F(SelfTest, ADotProductWithOtherResultsGivesWayToThePortableForm) {
+    const Context device = posing("cl_arm_integer_dot_product_int8", arm_dot("DOT(a, as_uchar4(b))"));
+    EXPECT_THAT(checked_dot_kernel(device), Not(HasSubstr("arm_dot(")));
+    EXPECT_EQ(count(log_, "8-bit dot product failed its self-test: its results differ from the portable form's"), 1);
+}
+
+TEST_F(SelfTest, ADotProductThatDoesNotCompileGivesWayToThePortableForm) {
+    const Context device =
+        posing("cl_arm_integer_dot_product_int8", arm_dot("DOT(a, b)") + "#define arm_dot(a, b) undeclared\n");
+    EXPECT_THAT(checked_dot_kernel(device), Not(HasSubstr("arm_dot(")));
+    EXPECT_THAT(log_, HasSubstr("8-bit dot product failed its self-test: "));
+    EXPECT_THAT(log_, Not(HasSubstr("its results differ")));
+}
+
+TEST_F(SelfTest, TheNextClaimedFormIsTried) {
+    const Context device = posing("cl_arm_integer_dot_product_int8 cl_qcom_dot_product8", arm_dot("0") + qcom_dot());
+    EXPECT_THAT(checked_dot_kernel(device), HasSubstr("qcom_dot8_acc("));
+}
+
+TEST_F(SelfTest, ADeviceThatClaimsNothingIsNotTested) {
+    const Context device = posing("cl_arm_integer_dot_product_int8_and_more");
+    const int compiles = interposer().compiles;
+    require(explain(device, problem(kBytes)));
+    EXPECT_EQ(interposer().compiles, compiles);
+}
+
+// NVIDIA's driver takes halves without listing them. Only a kernel that multiplies in f16 has `half4`.
+TEST_F(SelfTest, FaultyUnlistedHalvesGiveWayToF32Products) {
+    for (const auto& [value, fault] :
+         {std::pair{"undeclared", "clBuildProgram failed"}, {"(float4)(1)", "its results differ"}}) {
+        const Context device =
+            posing_as_nvidia(text("#define half4 float4\n#undef as_half4\n#define as_half4(bits) ", value, "\n"));
+        Options options;
+        options.precision = Precision::fast;
+        Trial trial(device, problem(kHalves), sample(problem(kHalves)));
+        EXPECT_EQ(trial.check(trial.create(options), Precision::exact).failure, "");
+        options.schedule = "3x3_2x2x4_fast";
+        EXPECT_THAT(explain(device, problem(kHalves), options).status(),
+                    is_unsupported(text("the device's f16 arithmetic failed its self-test: ", fault)));
+    }
+}
+
+TEST_F(SelfTest, AnNvidiaGpuInNameAloneGetsNoMatrixSchedule) {
+    if (profile_of(context().device()) == "nvidia") GTEST_SKIP() << "this device is one in more than name";
+    const Problem layer = problem("conv n=32 h=28 c=128 out=128 kernel=3 pad=1 type=f16");
+    ASSERT_THAT(require(explain_for(require(typical_device("nvidia")), layer)).schedule,
+                testing::StartsWith("matrix_"));
+
+    const Selection selection = require(explain(posing_as_nvidia(), layer));
+    EXPECT_THAT(selection.schedule, Not(testing::StartsWith("matrix_")));
+    std::string verdicts;
+    for (const Candidate& candidate : selection.candidates) {
+        if (candidate.schedule.rfind("matrix_", 0) != 0) continue;
+        EXPECT_FALSE(candidate.applicable) << candidate.schedule;
+        verdicts += candidate.verdict + "\n";
+    }
+    EXPECT_THAT(verdicts, HasSubstr("declined: the device's f16 matrix unit failed its self-test: "));
+}
+
+}  // namespace
+}  // namespace halops::tests
