@@ -23,19 +23,21 @@ Expr Product::write(const Expr& value, const Expr& o, const Expr& pixel, const E
 void multiply_patches(Kernel& kernel, schedules::ConvolutionStages& stages, const Product& product) {
     auto& [o, k, pixel, group, term, patch, weight, sum, result, store] = stages;
     const Arithmetic& arithmetic = product.filter.arithmetic;
-    const Arithmetic::Constants constants = product.constants(o, group);
+    const Expr own = product.groups.defined() ? Expr(group) : 0;
+    const Arithmetic::Constants constants = product.constants(o, own);
 
     // Both factors are zero where there is no term: a zero weight alone would not cancel an Inf or a NaN.
     term = product.terms.all;
     weight(o, k, group) =
-        product.filter.packed.weight(product.column(o, group), product.terms.row(k), product.terms.has_row(k));
+        product.filter.packed.weight(product.column(o, own), product.terms.row(k), product.terms.has_row(k));
     const Expr zero = cast(arithmetic.start(constants).type(), 0);
     const Expr products = arithmetic.add_products(sum, {o, pixel, group}, zero, patch(term, pixel, group),
                                                   weight(o, term, group), constants);
-    result(o, pixel, group) = product.finish(products, o, pixel, group);
-    store(o, pixel, group) = product.write(result(o, pixel, group), o, pixel, group);
+    result(o, pixel, group) = product.finish(products, o, pixel, own);
+    store(o, pixel, group) = product.write(result(o, pixel, group), o, pixel, own);
 
-    kernel.launch_over(store, {product.outputs.count(), product.pixel_count(), product.groups});
+    kernel.launch_over(store,
+                       {product.outputs.count(), product.pixel_count(), product.groups.defined() ? product.groups : 1});
 }
 
 namespace {

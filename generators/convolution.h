@@ -23,7 +23,7 @@ struct Product {
     const Terms& terms;
     const PixelOrder& pixels;
     GroupChannels outputs;
-    Expr groups;
+    Expr groups = {};  // Undefined if there is always one.
     std::function<Expr(const Expr& k, const Expr& pixel, const Expr& group)> patch = {};
 };
 

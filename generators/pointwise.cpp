@@ -16,7 +16,7 @@ void pointwise(Kernel& kernel, const Parameters& parameters) {
     const Var k = stages.k, pixel = stages.pixel;
     const Expr inside = terms.has(k) && pixels.is_in_output(pixel);
     stages.patch(k, pixel, stages.group) = filter.arithmetic.input(filter.input.read_if(inside, {k, pixel}));
-    multiply_patches(kernel, stages, {filter, terms, pixels, {kernel, "out_per_group", filter.output.lanes()}, 1});
+    multiply_patches(kernel, stages, {filter, terms, pixels, {kernel, "out_per_group", filter.output.lanes()}});
 
     schedules::convolution(kernel, stages, parameters);
 }

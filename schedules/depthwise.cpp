@@ -55,6 +55,7 @@ void depthwise(lowering::Kernel& kernel, DepthwiseStages& stages, const Paramete
 
     // All of the patch's results come before its first store, which may overwrite an operand.
     hold(stages.result, per_item, tile.channels).bound_extent(x, tile.columns).bound_extent(y, tile.rows);
+    if (parameters.finishes_by_channel()) stages.result.unroll(c).reorder(x, y, c);
     sum_windows_in_registers(stages, per_item, tile);
 }
 

@@ -16,6 +16,11 @@ struct Parameters {
     bool is_float() const { return type == DataType::f32 || type == DataType::f16; }
     bool is_nhwc() const { return layout == Layout::nhwc; }
     bool has_texture() const { return storage == WeightStorage::texture; }
+    // Exact requantization has seven constants for each channel. A tile that is small enough for a phone finishes one
+    // channel at a time, as Mali has no room for four channels' constants.
+    bool finishes_by_channel() const {
+        return !is_float() && !tile.fast && !tile.local && tile.columns * tile.rows <= 4;
+    }
 };
 
 // A variant that broke one of its schedule's rules might still compile, and be wrong.

@@ -38,6 +38,14 @@ bool is_texture() {
     return variant().storage == WeightStorage::texture;
 }
 
+bool has_pointwise_form() {
+    const std::vector<Variant> all = builtin_variants();
+    return std::any_of(all.begin(), all.end(), [](const Variant& other) {
+        return other.generator == std::string("pointwise") && other.schedule == std::string(variant().schedule) &&
+               other.type == variant().type;
+    });
+}
+
 bool has_key(const std::string& name) {
     for (const OperatorInfo& info : list_operators()) {
         for (const KeyInfo& key : info.keys) {
@@ -117,7 +125,7 @@ void check_fc_weights_edges(const Tile& tile) {
 
 // The input channels in one term of the sum.
 int per_term(const Tile& tile) {
-    return tile.dot ? 4 : 1;
+    return tile.dot || tile.matrix ? static_cast<int>(4 / size_of(variant().type)) : 1;
 }
 
 void check_conv_edges_with(const Tile& tile, int kernel) {
@@ -140,7 +148,8 @@ void check_conv_edges_with(const Tile& tile, int kernel) {
 // A 1x1 kernel has code of its own, and costs a compile. A schedule's other types and storages can do without it.
 void check_conv_edges(const Tile& tile) {
     check_conv_edges_with(tile, 3);
-    if (!is_texture() && (variant().type == DataType::f32 || tile.fast || tile.dot)) check_conv_edges_with(tile, 1);
+    if ((!is_texture() && variant().type == DataType::f32 && !tile.matrix) || has_pointwise_form() || tile.dot)
+        check_conv_edges_with(tile, 1);
 }
 
 void check_post_ops_edges(const Tile& tile) {
@@ -162,7 +171,7 @@ void check_pool_edges(const Tile& tile) {
 // These two take more than one step, so that local memory is reused.
 std::string conv_tails(const Tile& tile) {
     const int channels = tile.depth * tile.slices / 32 * 4 + (tile.aligned_input ? 4 : 5);
-    return text("h=3 w=3 c=", channels * per_term(tile) - (tile.dot && !tile.aligned_input ? 1 : 0),
+    return text("h=3 w=3 c=", channels * per_term(tile) - (per_term(tile) > 1 && !tile.aligned_input ? 1 : 0),
                 " out=", tile.aligned_output || is_texture() ? 12 : 7, " kernel=3 pad=1");
 }
 
@@ -197,6 +206,7 @@ TEST_P(EveryVariant, IsRightAtItsTileEdges) {
 
 TEST_P(EveryVariant, IsRightOnOneShapeWithTails) {
     check(cases().shape_with_tails(variant().tile));
+    if (has_pointwise_form()) check("n=3 h=1 w=3 c=32 out=12");
 }
 
 INSTANTIATE_TEST_SUITE_P(Variants, EveryVariant, testing::ValuesIn(operator_variants()), [](const auto& info) {

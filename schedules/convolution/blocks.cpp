@@ -60,12 +60,13 @@ void Blocks::hold_in_item(const Func& stage, const LoopLevel& level, int channel
 }
 
 // All of a tile's results come before its first store, which may overwrite an operand.
-void store_tiles(Blocks& blocks) {
+void store_tiles(Blocks& blocks, bool by_channel) {
     blocks.per_item.set({blocks.store, blocks.deal_tiles(blocks.store)[0]});
     if (blocks.tile.local) {
         blocks.hold_across_block(blocks.result);
     } else {
         blocks.hold_in_item(blocks.result, blocks.per_item, blocks.tile.channels, blocks.tile.columns);
+        if (by_channel) blocks.result.unroll(blocks.lane).reorder(blocks.pixel, blocks.lane, blocks.o);
     }
 }
 

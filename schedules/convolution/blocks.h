@@ -41,7 +41,7 @@ Halide::Func split_terms(Blocks& blocks);
 Halide::LoopLevel add_from_cache(Blocks& blocks, Halide::Func partial);
 Halide::LoopLevel add_from_local_memory(Blocks& blocks, Halide::Func partial);
 
-void store_tiles(Blocks& blocks);
+void store_tiles(Blocks& blocks, bool by_channel);
 void add_slices_and_store(Blocks& blocks, Halide::Func partial);
 
 }  // namespace halops::schedules

@@ -45,7 +45,7 @@ Halide::LoopLevel convolution(lowering::Kernel& kernel, ConvolutionStages& stage
     if (tile.slices > 1) {
         add_slices_and_store(blocks, partial);
     } else {
-        store_tiles(blocks);
+        store_tiles(blocks, parameters.finishes_by_channel());
     }
     kernel.pipelining.reads_ahead = tile.local;
     if (parameters.is_float() && !tile.compensated) add_up_in_blocks(kernel.pipelining, partial, tile);

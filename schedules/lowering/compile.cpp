@@ -24,7 +24,6 @@ HostCode::HostCode(Kernel kernel) {
         assign_registers(launch);
         lower_memory_access(launch);
         pipeline_steps(launch, kernel.pipelining);
-        check_warp_calls(launch);
         share_arithmetic(launch, kernel);
         code_ = hand_over(launch, kernel);
     });

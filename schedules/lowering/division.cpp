@@ -11,14 +11,6 @@ public:
 private:
     using IRGraphMutator::visit;
 
-    static bool is_launch_wide(const Expr& value) {
-        bool is = is_index_math(value);
-        for_each_expr(value, [&](const Expr& part) {
-            is &= part.as<Variable>() == nullptr || part.as<Variable>()->param.defined();
-        });
-        return is;
-    }
-
     Expr on_host(const std::string& what, const Expr& value) {
         const size_t known = kernel_.derived.size();
         Expr scalar = kernel_.derive(what + "_" + std::to_string(counts_[what]), value);

@@ -63,6 +63,17 @@ void for_each_expr(const IRHandle& root, const std::function<void(const Expr&)>&
     root.accept(&each);
 }
 
+bool is_launch_wide(const Expr& value) {
+    bool is = is_index_math(value);
+    for_each_expr(value, [&](const Expr& part) {
+        const auto* variable = part.as<Variable>();
+        is &= part.as<Call>() == nullptr || part.as<Call>()->is_intrinsic();
+        is &= variable == nullptr ||
+              (variable->param.defined() && variable->name.find(contract::kStartInfix) == std::string::npos);
+    });
+    return is;
+}
+
 Expr both(const Expr& a, const Expr& b) {
     return is_const_one(a) ? b : is_const_one(b) ? a : a && b;
 }

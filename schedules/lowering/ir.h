@@ -50,6 +50,9 @@ std::optional<FixedTest> as_fixed_test(const Expr& condition);
 // the names of values that came from memory.
 bool is_index_math(const Expr& value, const Scope<>& data = Scope<>::empty_scope());
 
+// Index math that the host could work out at `create`.
+bool is_launch_wide(const Expr& value);
+
 // Calls `visit` on each distinct expression inside a statement or an expression.
 void for_each_expr(const IRHandle& root, const std::function<void(const Expr&)>& visit);
 

@@ -17,7 +17,6 @@ struct Launch {
     // The name of the work group's local memory, which Halide has merged into one array, and its size.
     std::string local_memory;
     int local_memory_bytes = 0;
-    bool has_warp_calls = false;
 };
 
 // Halide's own passes, as far as a kernel needs them: loops, bounds, storage, unrolling, vectors and barriers.
@@ -39,15 +38,13 @@ void lower_memory_access(Launch& launch);
 // Assumes one such loop, whose staging only copies what it reads at computed indices.
 void pipeline_steps(Launch& launch, const Pipelining& pipelining);
 
-// Fails the build if the lanes of a warp could part before a matrix instruction.
-void check_warp_calls(Launch& launch);
-
 // 5. Turns divisions into multiplications, and names what is repeated or need not be in a loop.
 // Assumes that a divisor is the same for the whole launch, and that a dividend counts up from zero.
 void share_arithmetic(Launch& launch, Kernel& kernel);
 
 // 6. Prints the kernel's table, and makes the host code that hands it and the launch to the runtime.
-// Assumes that the kernel holds only what the printer knows, and that the host code needs only scalars.
+// Assumes that the kernel holds only what the printer knows, that no guard encloses a matrix instruction, and that the
+// host code needs only scalars.
 Stmt hand_over(const Launch& launch, const Kernel& kernel);
 
 }  // namespace halops::lowering

@@ -101,10 +101,16 @@ std::string name_for(const Expr& value) {
     return value.type().is_bool() ? "inside" : value.type().is_float() ? "v" : "i";
 }
 
+bool is_fixed(const Expr& value) {
+    bool is = false;
+    for_each_expr(value, [&](const Expr& part) { is |= as_fixed_test(part).has_value(); });
+    return is;
+}
+
 class NameRepeats : public IRMutator {
 public:
-    NameRepeats(FactsByNode facts, std::string local_memory)
-        : facts_(std::move(facts)), local_memory_(std::move(local_memory)) {}
+    NameRepeats(FactsByNode facts, std::string local_memory, Kernel& kernel)
+        : facts_(std::move(facts)), local_memory_(std::move(local_memory)), kernel_(kernel) {}
 
     // A block of statements, with the names that are defined between them.
     Stmt scope(const Stmt& block, size_t loops) {
@@ -174,6 +180,10 @@ private:
         const bool leaves_loop =
             facts.lasts == always && facts.loops < loops && is_index_math(value) && value.as<LT>() == nullptr;
         if (facts.uses < 2 && !leaves_loop) return IRMutator::mutate(value);
+        // A scalar from the host needs no register.
+        if (leaves_loop && value.type().is_scalar() && value.type().bits() == 32 && is_launch_wide(value) &&
+            !is_fixed(value))
+            return kernel_.derive("constant_" + std::to_string(kernel_.derived.size()), value);
 
         const ScopedValue<std::optional<size_t>> moved(inside_, leaves_loop ? facts.loops : loops);
         const Expr definition = IRMutator::mutate(value);
@@ -237,6 +247,7 @@ private:
 
     FactsByNode facts_;
     std::string local_memory_;
+    Kernel& kernel_;
     std::vector<OpenScope> scopes_;
     std::optional<size_t> inside_;  // While a definition is being made: how many loops it will be in.
     int count_ = 0;
@@ -248,7 +259,7 @@ void share_arithmetic(Launch& launch, Kernel& kernel) {
     FindRepeats repeats(launch.local_memory);
     const Stmt body = repeats.mutate(multiply_to_divide(launch.body, kernel));
     repeats.count_roots();
-    launch.body = NameRepeats(repeats.facts, launch.local_memory).scope(body, 0);
+    launch.body = NameRepeats(repeats.facts, launch.local_memory, kernel).scope(body, 0);
 }
 
 }  // namespace halops::lowering

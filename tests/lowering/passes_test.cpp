@@ -203,6 +203,19 @@ TEST(LowerMemoryAccess, ReadsAnUnalignedArrayLaneByLane) {
     EXPECT_THAT(calls(body, kRead), AllOf(testing::SizeIs(4), testing::Each(testing::Field(&Call::type, Float(32)))));
 }
 
+TEST(LowerMemoryAccess, GuardsAWholeItemOnlyIfNoOtherDependsOnIt) {
+    const auto is_guarded = [](const Expr& value, const std::string& local_memory) {
+        Launch launch = launch_of(Evaluate::make(write({"output", Float(32)}, item() < 5, item(), value)));
+        launch.local_memory = local_memory;
+        lower_memory_access(launch);
+        EXPECT_EQ(is_const_one(calls(launch.body, kWrite).at(0)->args[0]), launch.body.as<IfThenElse>() != nullptr);
+        return launch.body.as<IfThenElse>() != nullptr;
+    };
+    EXPECT_TRUE(is_guarded(1.0F, ""));
+    EXPECT_FALSE(is_guarded(1.0F, kLocal));
+    EXPECT_FALSE(is_guarded(call("matrix_f16", Float(32), {item()}), ""));
+}
+
 TEST(LowerMemoryAccess, AssumesAlignedVectorsInGlobalMemory) {
     const Expr crooked_write = Call::make(Int(32, 4), std::string(kWrite) + "output",
                                           {const_true(4), Ramp::make(item(), 1, 4), four(0.0F), four(4)}, Call::Extern);
@@ -254,7 +267,7 @@ Pipelining reading_ahead() {
 }
 
 Pipelining in_blocks_of(int steps_per_block) {
-    return {false, "sum", steps_per_block, Kernel::scalar("fixed_long_sum") != 0};
+    return {false, false, "sum", steps_per_block, Kernel::scalar("fixed_long_sum") != 0};
 }
 
 Stmt pipelined(const Stmt& body, const Pipelining& pipelining) {
@@ -275,6 +288,18 @@ TEST(PipelineSteps, ReadsTheNextStepOnlyIfThereIsOne) {
     EXPECT_EQ(as_const_int(reads[0]->args[1]), 0);
     EXPECT_EQ(printed(reads[1]->args[0]), "((step + 1) < steps)");
     EXPECT_EQ(printed(reads[1]->args[1]), "(step + 1)");
+}
+
+TEST(PipelineSteps, TakesArithmeticThatReadsGlobalMemoryForNoStaging) {
+    const Stmt adding = store("sum", 0, load(Float(32), kLocal, 0) + lowered_read(0));
+    const std::vector<Stmt> step =
+        statements_of(statements_of(pipelined(steps(staging(), adding), reading_ahead()).as<Allocate>()->body)
+                          .back()
+                          .as<For>()
+                          ->body);
+    ASSERT_EQ(step.size(), 5U);
+    EXPECT_TRUE(is_barrier(step[2]));
+    EXPECT_TRUE(equal(step[3], adding));
 }
 
 TEST(PipelineSteps, DropsOnlyBarriersThatOrderNothing) {
@@ -414,6 +439,23 @@ TEST(HandOver, AssumesOnlyWhatThePrinterKnows) {
          }) {
         EXPECT_THAT(hand_over_failure(launch_of(body)), says(message));
     }
+}
+
+TEST(HandOver, AssumesThatAWarpReachesAMatrixInstructionTogether) {
+    const Expr product = call("matrix_s8", Int(32), {item()});
+    const auto failure = [](const Stmt& body, int lanes = 32) {
+        Launch launch = launch_of(body);
+        launch.items[0] = lanes;
+        return hand_over_failure(launch);
+    };
+    const Stmt guarded_write = Evaluate::make(
+        Call::make(Int(32), std::string(kWrite) + "output", {item() < 4, item(), 0, product}, Call::Extern));
+    for (const Stmt& body :
+         {IfThenElse::make(item() < 4, lowered_write(product)), lowered_write(select(item() < 4, product, 0)),
+          loop("step", item(), lowered_write(product)), guarded_write})
+        EXPECT_THAT(failure(body), says("a matrix instruction is under a guard"));
+    EXPECT_THAT(failure(lowered_write(product), 16), says("a matrix instruction needs one warp along x"));
+    EXPECT_EQ(failure(loop("step", Kernel::scalar("steps"), lowered_write(product))), "no failure");
 }
 
 TEST(HandOver, AssumesThatTheHostNeedsOnlyScalars) {

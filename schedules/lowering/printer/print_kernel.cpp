@@ -2,6 +2,7 @@
 
 #include "schedules/lowering/printer/expression_printer.h"
 #include "schedules/lowering/printer/prelude.h"
+#include "schedules/lowering/printer/warp_calls.h"
 
 namespace halops::lowering {
 namespace {
@@ -72,7 +73,7 @@ public:
             define_as(launch_.local_memory, "__local " + spell(type) + " ",
                       "[" + count + "] __attribute__((aligned(16)));");
         }
-        if (launch_.has_warp_calls) {
+        if (has_warp_calls(launch_)) {
             line();
             mention(prelude_function("warp_prologue"));
             body << "(" << std::to_string(launch_.items[0] * launch_.items[1] * launch_.items[2]) << ");\n";

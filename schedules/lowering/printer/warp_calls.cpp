@@ -1,7 +1,8 @@
 // A matrix instruction takes its operands from all the lanes of a warp, so they must reach it together. Halide does not
 // know that, and would as soon put a guard round it as round any other call.
+#include "schedules/lowering/printer/warp_calls.h"
+
 #include "contract/matrix_unit.h"
-#include "schedules/lowering/passes.h"
 
 namespace halops::lowering {
 namespace {
@@ -44,12 +45,12 @@ private:
 
 }  // namespace
 
-void check_warp_calls(Launch& launch) {
+bool has_warp_calls(const Launch& launch) {
     CheckWarpCalls pass;
     launch.body.accept(&pass);
-    launch.has_warp_calls = pass.has_calls;
     if (pass.has_calls && launch.items[0] != contract::kWarp)
         fail("a matrix instruction needs one warp along x; there are", launch.items[0]);
+    return pass.has_calls;
 }
 
 }  // namespace halops::lowering
