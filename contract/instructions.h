@@ -11,8 +11,11 @@ constexpr bool is_matrix(Instruction instruction) {
     return instruction >= Instruction::matrix_f16;
 }
 
-// Every instruction has this form, which is plain OpenCL C. Halves have no other way to be written.
+// Every instruction has this form, which is plain OpenCL C.
 constexpr int kPortableForm = 0;
+
+// Arithmetic on halves, as `fixed_half`. The portable form only converts them.
+enum HalfForm { khr_half = 1, nvidia_half };
 
 // The sum of four products of signed bytes, as `fixed_dot`.
 enum DotForm { khr_dot = 1, arm_dot, qcom_dot, nvidia_dot };

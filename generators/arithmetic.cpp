@@ -63,16 +63,17 @@ Arithmetic in_integers() {
 }
 
 // Up to 64 products of 8-bit values add up exactly in f32, which GPUs multiply twice as fast as integers.
-Arithmetic integers_in_floats(bool fast) {
+Arithmetic integers_in_floats(const Tile& tile) {
     const auto less = [](const Expr& bits, const Expr& zero) {
         return strict_float(reinterpret<float>(bits) - reinterpret<float>(zero + kFloatOffsetBits));
     };
     Arithmetic floats = in_integers();
-    floats.input = [less](const Expr& stored) {
+    floats.input = [less, in_fours = tile.channels == 4](const Expr& stored) {
+        if (in_fours) return call("from_bytes", Float(32), {stored, sign_flip(), cast<float>(Kernel::scalar("input_zero"))});
         return less(cast<int>(stored) ^ (sign_flip() | kFloatOffsetBits), Kernel::scalar("input_zero"));
     };
     floats.weight = [less](const Expr& stored) { return less(cast<int>(stored) + kFloatOffsetBits, 0); };
-    if (fast) {
+    if (tile.fast) {
         floats.start = [](const Constants& of) { return cast<float>(of("bias", Int(32), 0)); };
         floats.finish = requantize_in_f32;
         return floats;
@@ -114,7 +115,7 @@ Arithmetic Arithmetic::of(const Parameters& parameters) {
     if (tile.matrix) return parameters.is_float() ? floats_in_words(parameters.type) : in_dots();
     if (parameters.is_float()) return tile.fast ? in_halves() : in_floats(parameters.type, tile.compensated);
     if (tile.dot) return in_dots();
-    return tile.kernel > 0 && tile.kernel * tile.kernel <= 64 ? integers_in_floats(tile.fast) : in_integers();
+    return tile.kernel > 0 && tile.kernel * tile.kernel <= 64 ? integers_in_floats(tile) : in_integers();
 }
 
 Expr add_up(const Func& sum, const std::vector<Var>& at, const Expr& start, const Expr& term, bool compensated) {

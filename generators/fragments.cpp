@@ -45,9 +45,10 @@ Expr add_split_products(const Expr& sum, const Expr& part, const Operands& words
     return select(part == 0, main, Operands{words.a, low_part(pixel)}.added_to(one, "matrix_tf32"));
 }
 
-// An Inf has a NaN for its low part. The main sum alone then has the right answer.
+// An Inf has a NaN for its low part. The main sum alone then has the right answer. Halide would turn `<=` round, into a
+// test that a NaN passes.
 Expr join_parts(const Expr& main, const Expr& low) {
-    return main + select(abs(low) <= std::numeric_limits<float>::max(), low * (1 / kLowScale), 0.0F);
+    return main + select(abs(low) < std::numeric_limits<float>::max(), low * (1 / kLowScale), 0.0F);
 }
 
 // As for dot products, weights with zero points take a second product.

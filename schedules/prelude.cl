@@ -3,7 +3,7 @@
 //
 // Each starts with a line "//: NAME", and ends at a blank line. {T} stands for the type of its values, and {N} for their
 // width, which is empty for a scalar. The first line may go on with "uses OTHER", and with "if fixed_SCALAR == VALUE"
-// where a function has several forms.
+// or "!=" where a function has several forms.
 
 //: read
 // The address is worked out whether it is wanted or not, so the driver needs no branch, and can share the arithmetic.
@@ -30,36 +30,53 @@ static inline __attribute__((always_inline)) float4 halops_texel(__read_only ima
 //: half
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
-//: from_half
-// OpenCL's own conversion goes through memory, where Mesa's compilers leave it, so it is only the fallback.
-#ifdef cl_khr_fp16
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+//: from_half if fixed_half == 1 uses half
 static inline float{N} halops_from_half{N}(ushort{N} bits) { return convert_float{N}(as_half{N}(bits)); }
-#else
-static inline float{N} halops_from_half{N}(ushort{N} bits) { return vload_half{N}(0, (const __private half*)&bits); }
-#endif
 
-//: to_half
-#ifdef cl_khr_fp16
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+//: to_half if fixed_half == 1 uses half
 static inline ushort{N} halops_to_half{N}(float{N} value) { return as_ushort{N}(convert_half{N}_rte(value)); }
-#else
+
+//: from_half if fixed_half != 1
+// Without cl_khr_fp16 a half is converted through a pointer, which Mesa's compilers would keep in memory.
+static inline float{N} halops_from_half{N}(ushort{N} bits) { return vload_half{N}(0, (const __private half*)&bits); }
+
+//: to_half if fixed_half != 1
 static inline ushort{N} halops_to_half{N}(float{N} value) {
     ushort{N} bits;
     vstore_half{N}_rte(value, 0, (__private half*)&bits);
     return bits;
 }
-#endif
+
+//: as_half if fixed_half == 1 uses half
+#define halops_as_half{N}(bits) as_half{N}(bits)
+
+//: widen if fixed_half == 1 uses half
+#define halops_widen{N}(halves) convert_float{N}(halves)
+
+//: narrow if fixed_half == 1 uses half
+#define halops_narrow{N}(floats) convert_half{N}(floats)
+
+//: as_half if fixed_half != 1 uses half
+// NVIDIA's compiler has the type, but none of OpenCL's functions for it.
+#define halops_as_half{N}(bits) __builtin_astype(bits, half{N})
+
+//: widen if fixed_half != 1 uses half
+#define halops_widen{N}(halves) __builtin_convertvector(halves, float{N})
+
+//: narrow if fixed_half != 1 uses half
+#define halops_narrow{N}(floats) __builtin_convertvector(floats, half{N})
+
+//: from_bytes
+// Converts four bytes, less their zero point. Each is masked into the mantissa of a float whose unit lies at that byte.
+static inline float4 halops_from_bytes(uchar4 bytes, int4 flip, float4 zero) {
+    const uint low = as_uint(bytes) ^ ((uint)flip.s0 * 0x01010101), high = low >> 16;
+    const float4 offsets = (float4)(0x1p23f, 0x1p15f, 0x1p23f, 0x1p15f);
+    return as_float4(((uint4)(low, low, high, high) & (uint4)(0xff, 0xff00, 0xff, 0xff00)) | as_uint4(offsets)) - (offsets + zero);
+}
 
 //: round
 // Ties away from zero; NaN gives zero.
 static inline int{N} halops_round{N}(float{N} value) { return convert_int{N}_sat(round(value)); }
-
-//: half_texel uses texel
-// Mesa's compilers crash on read_imageh.
-static inline __attribute__((always_inline)) half4 halops_half_texel(__read_only image2d_t image, int x, int y) {
-    return convert_half4(halops_texel(image, x, y));
-}
 
 //: portable_dot
 // The sum of four products of signed bytes, added to `sum`.

@@ -88,8 +88,6 @@ depthwise(5x5_4x4x2_fast   5 1   4 4 2  ${aligned} fast=true ${bytes})
 depthwise(5x5_4x4x4_fast   5 1   4 4 4  ${aligned} fast=true ${bytes})
 depthwise(5x5_2x1x4_fast   5 1   2 1 4  ${aligned} row_by_row=true lazy=true fast=true ${phone_bytes})
 depthwise(7x7_7x4x1_fast   7 1   7 4 1  fast=true ${bytes})
-depthwise(7x7_7x2x2_fast   7 1   7 2 2  ${aligned} fast=true ${bytes})
-depthwise(7x7_14x1x2_fast  7 1  14 1 2  ${aligned} row_by_row=true fast=true ${bytes})
 depthwise(7x7_14x1x4_fast  7 1  14 1 4  ${aligned} row_by_row=true fast=true ${bytes})
 
 # Direct convolution, for any window: local_<pixels>x<channels> of a work group's block, register_ of a work item's tile.

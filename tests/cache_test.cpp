@@ -59,7 +59,7 @@ TEST(Cache, BytesSpareTheCompile) {
     EXPECT_TRUE(start({}).bytes.empty());
     const Outcome cold = start(in_memory({}));
     EXPECT_EQ(cold.compiles, 1);
-    EXPECT_THAT(cold.log, testing::AllOf(HasSubstr("compiled post_ops_relu in "), HasSubstr(": schedule general")));
+    EXPECT_THAT(cold.log, testing::AllOf(HasSubstr("compiled post_ops_relu in "), HasSubstr(": schedule scalar")));
 
     const Outcome other = start(in_memory(cold.bytes), "abs");
     EXPECT_EQ(other.compiles, 1);

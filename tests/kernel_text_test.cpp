@@ -67,7 +67,7 @@ TEST(KernelText, AStepHasTwoBarriersAndEachHasAFence) {
 TEST(KernelText, TheNextStepIsReadBeforeThisStepsArithmetic) {
     const std::string before_loop = between(local_kernel(), "{", "for (");
     const std::string before_barrier = between(local_kernel(), "for (", "barrier(");
-    const char* read = R"(\? \(?(input)\b)";
+    const char* read = R"(, (input) \+ )";
     EXPECT_EQ(captures(before_loop, read).size(), 4);
     EXPECT_EQ(captures(before_barrier, read).size(), 4);
     EXPECT_EQ(count(before_barrier, "sum_0 += "), 0);
@@ -85,7 +85,7 @@ TEST(KernelText, KernelsMultiplyInsteadOfDividing) {
 }
 
 TEST(KernelText, ATileReadsEachInputOnceFromOneBase) {
-    const auto bases = captures(tile_kernel(), R"(\? (?:input\[|\(input \+ )(\w+))");
+    const auto bases = captures(tile_kernel(), R"(, input \+ \(?(\w+))");
     ASSERT_EQ(bases.size(), 4 * 4);
     EXPECT_EQ(bases.count(*bases.begin()), bases.size());
 }
@@ -115,7 +115,7 @@ TEST(KernelText, AConstantKeepsItsValue) {
 
 TEST(KernelText, SpecializingLeavesOnlyMemoryAndOffsets) {
     EXPECT_THAT(kernel_of("depthwise h=9 c=8 kernel=3 pad=1 post=clamp:-1.5:inf", specialized("")),
-                AllOf(HasSubstr("input += offsets.s"), HasSubstr("output += offsets.s"), Not(HasSubstr("scalars_"))));
+                AllOf(ContainsRegex("input_start_[0-9]+ = offsets"), ContainsRegex("output_start_[0-9]+ = offsets"), Not(HasSubstr("scalars_"))));
 }
 
 TEST(KernelText, OnlyWhatMayBeTheOutputLosesRestrict) {
@@ -150,7 +150,7 @@ Layer layer_for(const Variant& variant, bool is_bare) {
     };
     add("h", 16);
     add("w", 16);
-    add("c", is_bare ? 16 : 1600);
+    add("c", is_bare || variant.tile.matrix ? 16 : 1600);
     add("out", 16);
     add("kind", is_bare ? "max" : "average");
     add("kernel", variant.tile.kernel == 0 ? 3 : variant.tile.kernel);
@@ -192,9 +192,11 @@ TEST(EveryKernelText, ReadsNoPrivateArrayThroughAPointerCast) {
 
 TEST(EveryKernelText, HoldsOnlyTheFunctionsThatItCalls) {
     for_each_text([](const Layer& /*layer*/, const std::string& source) {
-        const std::string functions = functions_of(source);
-        const auto names = captures(functions, R"( (\w+)\([^()]*\) \{)");
-        EXPECT_EQ(names.size(), count(functions, "static inline"));
+        // A macro may define functions too. Those are indented, and the macro stands for them.
+        const std::string functions = "\n" + functions_of(source);
+        for (const std::string& macro : captures(functions, R"(#define (\w+)\()")) EXPECT_GE(count(source, macro + "("), 2) << macro;
+        const auto names = captures(functions, R"(\nstatic [^\n{]* (\w+)\([^()]*\) \{)");
+        EXPECT_EQ(names.size(), count(functions, "\nstatic inline"));
         for (const std::string& name : names) EXPECT_GE(count(source, name + "("), 2) << name;
     });
 }
@@ -233,18 +235,26 @@ TEST(EveryKernelText, HoldsOnlyThePostOpStepsOfItsLayer) {
     });
 }
 
-TEST(EveryKernelText, HasBalancedBracketsAndNoMacros) {
+bool is_balanced(const std::string& text) {
+    constexpr std::string_view kOpening = "([{", kClosing = ")]}";
+    std::string awaited;
+    for (const char c : text) {
+        if (const size_t kind = kOpening.find(c); kind != std::string::npos) awaited += kClosing[kind];
+        if (kClosing.find(c) == std::string::npos) continue;
+        if (awaited.empty() || awaited.back() != c) return false;
+        awaited.pop_back();
+    }
+    return awaited.empty();
+}
+
+TEST(EveryKernelText, HasBalancedBracketsAndSoHasEachMacro) {
     for_each_text([](const Layer& /*layer*/, const std::string& source) {
-        constexpr std::string_view kOpening = "([{", kClosing = ")]}";
-        std::string awaited;
-        for (const char c : source) {
-            if (const size_t kind = kOpening.find(c); kind != std::string::npos) awaited += kClosing[kind];
-            if (kClosing.find(c) == std::string::npos) continue;
-            ASSERT_TRUE(!awaited.empty() && awaited.back() == c) << "a stray " << c;
-            awaited.pop_back();
+        EXPECT_TRUE(is_balanced(source));
+        for (size_t start = 0; (start = source.find("#define", start)) != std::string::npos; ++start) {
+            size_t end = source.find('\n', start);
+            while (source[end - 1] == '\\') end = source.find('\n', end + 1);
+            EXPECT_TRUE(is_balanced(source.substr(start, end - start))) << source.substr(start, end - start);
         }
-        EXPECT_EQ(awaited, "");
-        EXPECT_EQ(count(source, "#define"), 0);
     });
 }
 

@@ -60,10 +60,11 @@ TEST(Precision, FastMultipliesInF16OnlyWhereTheDeviceCan) {
             const Options fast = under(Precision::fast);
             const Selection with = require(explain_for(device, problem(line), fast));
             EXPECT_TRUE(is_fast(with.launches.at(0))) << with.schedule;
-            EXPECT_THAT(require(kernel_source_for(device, problem(line), fast)), HasSubstr("cl_khr_fp16 : enable"));
-            EXPECT_THAT(require(kernel_source_for(device, problem(line))), Not(HasSubstr("cl_khr_fp16")));
+            EXPECT_THAT(require(kernel_source_for(device, problem(line), fast)), HasSubstr("    half4 "));
+            EXPECT_THAT(require(kernel_source_for(device, problem(line))), Not(HasSubstr("    half4 ")));
 
             device.extensions = "";
+            EXPECT_THAT(require(kernel_source_for(device, problem(line), fast)), Not(HasSubstr("cl_khr_fp16 : enable")));
             const Selection without = require(explain_for(device, problem(line), fast));
             EXPECT_EQ(without.schedule, require(explain_for(device, problem(line))).schedule);
             EXPECT_EQ(verdict_of(without, with.schedule), "declined: the device has no f16 arithmetic");

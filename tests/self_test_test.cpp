@@ -94,10 +94,8 @@ TEST_F(SelfTest, ADeviceThatClaimsNothingIsNotTested) {
 
 // NVIDIA's driver takes halves without listing them. Only a kernel that multiplies in f16 has `half4`.
 TEST_F(SelfTest, FaultyUnlistedHalvesGiveWayToF32Products) {
-    for (const auto& [value, fault] :
-         {std::pair{"undeclared", "clBuildProgram failed"}, {"(float4)(1)", "its results differ"}}) {
-        const Context device =
-            posing_as_nvidia(text("#define half4 float4\n#undef as_half4\n#define as_half4(bits) ", value, "\n"));
+    for (const auto& [type, fault] : {std::pair{"undeclared", "clBuildProgram failed"}, {"ushort4", "its results differ"}}) {
+        const Context device = posing_as_nvidia(text("#define half4 ", type, "\n"));
         Options options;
         options.precision = Precision::fast;
         Trial trial(device, problem(kHalves), sample(problem(kHalves)));

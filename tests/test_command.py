@@ -149,10 +149,10 @@ def test_processes_share_a_cache_folder(halops, tmp_path):
     with ThreadPoolExecutor() as pool:
         for output in pool.map(lambda _: halops(*arguments), range(3)):
             assert output.endswith("1 passed, 0 failed\n")
-    entries = {path: path.stat().st_mtime_ns for path in (tmp_path / "shared").iterdir()}
+    entries = {path: path.stat().st_ino for path in (tmp_path / "shared").iterdir()}
     assert [path.suffix for path in entries] == [".halops"] * 2
     assert halops(*arguments).endswith("1 passed, 0 failed\n")
-    assert entries == {path: path.stat().st_mtime_ns for path in (tmp_path / "shared").iterdir()}
+    assert entries == {path: path.stat().st_ino for path in (tmp_path / "shared").iterdir()}
 
 
 def test_every_operator_runs_in_work_groups_of_16_items(halops):

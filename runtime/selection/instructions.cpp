@@ -11,8 +11,8 @@ struct Claim {
     const char* extension;  // Null for NVIDIA's GPUs, whose compiler takes these without listing them.
 };
 
-constexpr std::array<Claim, 9> kClaims = {{{Instruction::half, 1, "cl_khr_fp16"},
-                                           {Instruction::half, 1, nullptr},
+constexpr std::array<Claim, 9> kClaims = {{{Instruction::half, contract::khr_half, "cl_khr_fp16"},
+{Instruction::half, contract::nvidia_half, nullptr},
                                            {Instruction::dot, contract::nvidia_dot, nullptr},
                                            {Instruction::dot, contract::arm_dot, "cl_arm_integer_dot_product_int8"},
                                            {Instruction::dot, contract::khr_dot, "cl_khr_integer_dot_product"},

@@ -24,6 +24,15 @@ Status check_limits(const Recording& launch, const DeviceInfo& device) {
                        device.local_memory_bytes);
 }
 
+// A kernel that only converts halves is not worth a self-test, so it uses them only where the driver lists them.
+int half_form(const Target& target, const Variant& variant) {
+    const Result<int> claimed = first_claimed_form(target.device, Instruction::half);
+    if (variant.type != DataType::f16 || !claimed.ok() || (*claimed != contract::khr_half && !variant.tile.fast))
+        return contract::kPortableForm;
+    const Result<int> form = target.form_of(Instruction::half);
+    return form.ok() ? *form : contract::kPortableForm;
+}
+
 }  // namespace
 
 Planner::Planner(const Node& node, const Target& target, const Options& options, const Rejections& rejections)
@@ -80,13 +89,14 @@ Result<Recording> Planner::record_within_limits(const Variant& variant, const Bi
     return std::move(recording);
 }
 
-Status Planner::launch(const Variant& variant, const Bindings& bindings, KernelOptions kernel, const Work& work) {
+Status Planner::launch(const Variant& variant, Bindings bindings, KernelOptions kernel, const Work& work) {
+    bindings.set("fixed_half", half_form(target_, variant));
     HALOPS_LET(recording, record_within_limits(variant, bindings));
     if (kernel.name.empty()) kernel.name = node_.kernel_name;
     kernel.specialize = options_.specialize;
     LaunchInfo info{kernel.name, variant.schedule, node_.text, {}, {}};
     price(info, work, recording, target_);
-    program_.launches.push_back({&variant, bindings, std::move(recording), std::move(kernel), std::move(info)});
+    program_.launches.push_back({&variant, std::move(bindings), std::move(recording), std::move(kernel), std::move(info)});
     return {};
 }
 

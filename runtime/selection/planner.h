@@ -29,7 +29,7 @@ public:
     Bindings bind_ports() const;
 
     // A launch of each run. It fails if the variant refuses the bindings, or does not fit the device.
-    Status launch(const Variant& variant, const Bindings& bindings, KernelOptions kernel, const Work& work);
+    Status launch(const Variant& variant, Bindings bindings, KernelOptions kernel, const Work& work);
     // A launch that writes a constant, with any variant of this generator and type that fits.
     Status pack(std::string_view generator, DataType type, const Bindings& bindings);
     // The best implementation of another node. `bound` has a place for each of its inputs and then its output, and

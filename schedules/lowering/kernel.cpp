@@ -13,8 +13,8 @@ Expr write(const Array& array, const Expr& wanted, const Expr& index, const Expr
     return Call::make(Int(32), kWrite + array.name, {wanted, index, value, array.alignment}, Call::Extern);
 }
 
-Expr read_image(const std::string& image, Type type, const Expr& channel, const Expr& row) {
-    return call(kTexel + image, type, {channel, row});
+Expr read_image(const std::string& image, const Expr& channel, const Expr& row) {
+    return call(kTexel + image, Float(32), {channel, row});
 }
 
 Expr call(const std::string& name, Type type, const std::vector<Expr>& arguments) {

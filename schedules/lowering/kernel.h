@@ -25,7 +25,7 @@ Expr read(const Array& array, const Expr& wanted, const Expr& index, const Expr&
 // `array[index] = value` if `wanted`. It is the value of the kernel's output Func.
 Expr write(const Array& array, const Expr& wanted, const Expr& index, const Expr& value);
 // One channel of an RGBA image, whose pixel is `channel / 4` along the row. It is zero outside the image.
-Expr read_image(const std::string& image, Halide::Type type, const Expr& channel, const Expr& row);
+Expr read_image(const std::string& image, const Expr& channel, const Expr& row);
 
 // A function of OpenCL C, of schedules/prelude.cl or of `Kernel::functions`, at the width of its result.
 Expr call(const std::string& name, Halide::Type type, const std::vector<Expr>& arguments);

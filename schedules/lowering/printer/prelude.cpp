@@ -25,6 +25,7 @@ std::multimap<std::string, PreludeForm> read_prelude() {
         form = &forms.emplace(word, PreludeForm())->second;
         while (words >> word) {
             if (word == "if") words >> form->scalar >> word >> form->value;
+            if (word == "!=") form->is_equal = false;
             if (word == "uses") words >> form->uses.emplace_back();
         }
     }

@@ -8,8 +8,9 @@ namespace halops::lowering {
 struct PreludeForm {
     std::string text;
     std::vector<std::string> uses;
-    std::string scalar;  // If there is one, this form is for where that `fixed_` scalar has this value.
+    std::string scalar;  // If there is one, this form is for where that `fixed_` scalar has this value, or has not.
     int value = 0;
+    bool is_equal = true;
 };
 
 bool is_in_prelude(const std::string& name);

@@ -179,7 +179,7 @@ private:
         for (const PreludeForm& form : prelude_forms(name, type)) {
             Text text{{}, {}, {symbol}};
             if (!form.scalar.empty())
-                text.conditions = {condition_of({Kernel::scalar(form.scalar).as<Variable>(), form.value, true})};
+                text.conditions = {condition_of({Kernel::scalar(form.scalar).as<Variable>(), form.value, form.is_equal})};
             for (const std::string& other : form.uses) text.use(prelude_function(other, type));
             text << form.text << "\n";
             functions_.insert(functions_.end(), text.pieces.begin(), text.pieces.end());
@@ -237,8 +237,7 @@ private:
         if (const auto array = named_by(call, kRead)) {
             print_access("read", *array, call);
         } else if (const auto image = named_by(call, kTexel)) {
-            if (call->type.bits() == 16) use_half();
-            mention(prelude_function(call->type.bits() == 16 ? "half_texel" : "texel"));
+            mention(prelude_function("texel"));
             *out_ << "(";
             mention(symbols_.provided({Symbol::image, *image, "__read_only image2d_t", 0}));
             *out_ << ", ";
