@@ -57,8 +57,11 @@ static inline ushort{N} halops_to_half{N}(float{N} value) {
 #define halops_narrow{N}(floats) convert_half{N}(floats)
 
 //: as_half if fixed_half != 1 uses half
-// NVIDIA's compiler has the type, but none of OpenCL's functions for it.
-#define halops_as_half{N}(bits) __builtin_astype(bits, half{N})
+// NVIDIA's compiler has the type, but none of OpenCL's functions for it, and fails on a cast of four halves at once.
+static inline half4 halops_as_half4(ushort4 bits) {
+    const uint2 pairs = as_uint2(bits);
+    return (half4)(__builtin_astype(pairs.s0, half2), __builtin_astype(pairs.s1, half2));
+}
 
 //: widen if fixed_half != 1 uses half
 #define halops_widen{N}(halves) __builtin_convertvector(halves, float{N})

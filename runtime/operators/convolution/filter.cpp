@@ -99,8 +99,12 @@ void spread_outputs(ConvolutionDesc& desc, WeightFormat& format, int64_t terms) 
     format = {type, false};
 }
 
-Status check_arithmetic(const Planner& planner, const Filter& filter, const Tile& tile) {
-    if (filter.input.type == DataType::f16 && tile.fast) return planner.target().form_of(Instruction::half).status();
+Status check_arithmetic(const Planner& planner, const Filter& filter, const Tile& tile, int lanes) {
+    if (filter.input.type == DataType::f16 && tile.fast) {
+        HALOPS_LET(form, planner.target().form_of(Instruction::half));
+        return form == contract::nvidia_half && lanes != 4 ? unsupported("NVIDIA's halves are taken only in fours")
+                                                           : Status();
+    }
     if (!is_8_bit(filter.input.type)) return {};
     if (tile.fast) return has_only_clamps(filter) ? Status() : unsupported("takes no post-ops but clamps");
     if (planner.target().device.has_int64) return {};

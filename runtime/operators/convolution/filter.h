@@ -47,7 +47,7 @@ void add_filter_arrays(Node& node, const Filter& filter, const FilterArrays& arr
 void spread_outputs(ConvolutionDesc& desc, WeightFormat& format, int64_t terms);
 
 // Fails unless the device and the problem suit the variant's kind of arithmetic.
-Status check_arithmetic(const Planner& planner, const Filter& filter, const Tile& tile);
+Status check_arithmetic(const Planner& planner, const Filter& filter, const Tile& tile, int lanes);
 
 Status check_sum_length(const Filter& filter, const Tile& tile, int64_t longest);
 

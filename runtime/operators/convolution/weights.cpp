@@ -118,7 +118,7 @@ Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& 
 
 Status bind_filter(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
                    const Variant& variant, int lanes, Bindings& bindings) {
-    HALOPS_TRY(check_arithmetic(planner, filter, variant.tile));
+    HALOPS_TRY(check_arithmetic(planner, filter, variant.tile, lanes));
     if (packing.in_words && is_8_bit(filter.input.type))
         HALOPS_TRY(bind_corrections(planner, filter, packing, bindings));
     bind_chain(planner.node(), filter.desc.post_ops, variant.tile.aligned_output ? lanes : 1, bindings);
