@@ -43,6 +43,10 @@ OUTLIER = 0.1  # A row that is off by more than this pulls no harder.
 FACTOR_RIDGE = 1.0  # Holds a factor to 1 as firmly as one well-fitted row would.
 WEIGHT_RIDGE = 0.005  # Only settles the weights that the times leave open.
 
+FORGIVEN = (
+    0.75  # The share that is left out of an error that all of a problem's schedules have, as it changes no choice.
+)
+
 Key = tuple[str, str]  # A family, and the name of a term or a factor.
 Weights = dict[Key, float]
 Vector = NDArray[np.float64]
@@ -158,7 +162,7 @@ class Objective:
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         rows = [
-            (candidate.launches[0], problem.times[candidate.schedule], problem.best)
+            (candidate.launches[0], problem.times[candidate.schedule], problem)
             for problem in problems
             for candidate in problem.candidates
             if len(candidate.launches) == 1 and candidate.schedule in problem.times
@@ -167,7 +171,12 @@ class Objective:
             raise BadInput("nothing to fit: no timed row is an applicable schedule of one launch")
         self.time = np.array([time for _, time, _ in rows])
         # Only the schedules that might win need good estimates.
-        self.importance = np.maximum(np.array([best for _, _, best in rows]) / self.time, 0.2)
+        self.importance = np.maximum(np.array([problem.best for _, _, problem in rows]) / self.time, 0.2)
+        _, owner = np.unique([id(problem) for _, _, problem in rows], return_inverse=True)
+        members = sparse.csr_matrix((np.ones(len(rows)), (np.arange(len(rows)), owner)))
+        votes = self.importance**2
+        mean = members @ members.T @ sparse.diags(votes / np.bincount(owner, votes)[owner])
+        self.relative = sparse.identity(len(rows)) - FORGIVEN * mean
 
         columns: dict[Key, int] = defaultdict(lambda: len(columns), {LAUNCH: 0})
         self.factor = np.array([columns[launch.family, FACTOR + launch.schedule] for launch, _, _ in rows])
@@ -194,33 +203,38 @@ class Objective:
     def weights(self, unknowns: Vector) -> Vector:
         return self.guess * np.exp(unknowns)
 
-    def evaluate(self, unknowns: Vector) -> tuple[Vector, Vector]:
-        """Returns the rows' residuals, and their derivatives: by each term, then by the factor, then by the launch."""
+    def evaluate(self, unknowns: Vector) -> tuple[Vector, Vector, Vector]:
+        """Returns the rows' residuals, their slopes by the errors, and the derivatives of the logs of the estimates.
+
+        Those are by each term, then by the factor, then by the launch.
+        """
         weights = self.weights(unknowns)
         parts = weights[self.column] * self.amount
         bounds = np.bincount(self.row * 4 + self.bound, parts, minlength=4 * len(self.time)).reshape(-1, 4)
         overlapped = np.cbrt((bounds[:, :3] ** 3).sum(axis=1))
         work = weights[self.factor] * (overlapped + bounds[:, 3])
         square = work**2 + weights[0] ** 2
-        error = np.log(square) / 2 - np.log(self.time)
+        error = self.relative @ (np.log(square) / 2 - np.log(self.time))
 
         # The square of error * shrink is the soft L1 loss. SciPy's own would apply to the ridges too.
         stretch = np.hypot(1, error / OUTLIER)
         shrink = np.sqrt(2 / (1 + stretch))
-        slope = self.importance / (stretch * shrink * square)
         share = np.ones(bounds.shape)
         share[:, :3] = (bounds[:, :3] / np.maximum(overlapped, 1e-100)[:, None]) ** 2
-        by_term = (slope * work * weights[self.factor])[self.row] * share[self.row, self.bound] * parts
-        return self.importance * error * shrink, np.concatenate([by_term, slope * work**2, slope * weights[0] ** 2])
+        by_term = (work / square * weights[self.factor])[self.row] * share[self.row, self.bound] * parts
+        derivatives = np.concatenate([by_term, work**2 / square, weights[0] ** 2 / square])
+        return self.importance * error * shrink, self.importance / (stretch * shrink), derivatives
 
     def residuals(self, unknowns: Vector) -> Vector:
         return np.concatenate([self.evaluate(unknowns)[0], self.ridge * unknowns])
 
     def jacobian(self, unknowns: Vector) -> Any:
-        each, own = np.arange(len(self.time)), np.arange(len(unknowns))
-        rows = np.concatenate([self.row, each, each, len(each) + own])
-        columns = np.concatenate([self.column, self.factor, np.zeros_like(each), own])
-        return sparse.csr_matrix((np.concatenate([self.evaluate(unknowns)[1], self.ridge]), (rows, columns)))
+        _, slopes, derivatives = self.evaluate(unknowns)
+        each = np.arange(len(self.time))
+        rows = np.concatenate([self.row, each, each])
+        columns = np.concatenate([self.column, self.factor, np.zeros_like(each)])
+        of_logs = sparse.csr_matrix((derivatives, (rows, columns)))
+        return sparse.vstack([sparse.diags(slopes) @ self.relative @ of_logs, sparse.diags(self.ridge)]).tocsr()
 
 
 def fit(problems: Iterable[Problem]) -> Weights:

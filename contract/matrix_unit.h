@@ -33,6 +33,12 @@ constexpr bool stages_weights(const Tile& tile) {
     return tile.local && tile.pixel_threads > 1;
 }
 
+// Whether two steps are unrolled. A warp that reads little is better off with more warps in flight, and a wide one that
+// splits f32 has no registers to spare.
+constexpr bool goes_in_pairs(const Tile& tile, bool splits_f32) {
+    return tile.depth > kChunkWords || (tile.channels >= 64 && !splits_f32);
+}
+
 // What the instruction's portable form needs for each work item.
 constexpr int kExchangeBytes = 96;
 

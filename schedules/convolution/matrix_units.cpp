@@ -111,9 +111,7 @@ void matrix_units(lowering::Kernel& kernel, MatrixStages& stages, const Paramete
     warps.read_pixels();
     warps.finish();
     kernel.pipelining.reads_ahead = true;
-    // A warp that reads little is better off with more warps in flight, and a wide split f32 one has no registers to spare.
-    const Tile& tile = parameters.tile;
-    kernel.pipelining.in_pairs = tile.depth > kChunkWords || (tile.channels >= 64 && sum_parts(parameters) == 1);
+    kernel.pipelining.in_pairs = goes_in_pairs(parameters.tile, sum_parts(parameters) == 2);
 }
 
 }  // namespace halops::schedules

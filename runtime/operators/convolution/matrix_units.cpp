@@ -48,24 +48,27 @@ Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile)
     const double outputs = sums / tile.slices;
 
     Work work;
-    work.family = "conv_matrix";
-    work.instructions = {{"products", chunks * sums / 2 * repeats},
-                         {"splits", split ? chunks * (2 * fragments + pixel_fragments) : 0},
-                         {"weight_reads", chunks * weight_reads},
-                         {"pixel_reads", chunks * pixel_reads},
-                         {"window_reads", filter.window.taps() > 1 ? chunks * pixel_reads : 0},
-                         {"single_reads", chunks * pixel_reads * per_read},
-                         {"addresses", planner.options().specialize ? 0 : chunks * (pixel_reads + 1)},
-                         {"local_reads", chunks * local_reads},
-                         {"barriers", tile.local ? steps : 0},
-                         {"writes", outputs / (tile.aligned_output ? 4 : 1)},
-                         {"requantized", is_8 ? outputs : 0},
-                         {"shared_sums", tile.slices > 1 ? sums : 0}};
+    work.family = split ? "conv_matrix_split" : "conv_matrix";
+    work.instructions = {
+        {"products", chunks * sums / 2 * repeats},
+        {"splits", split ? chunks * (2 * fragments + pixel_fragments) : 0},
+        {"weight_reads", chunks * weight_reads},
+        {"pixel_reads", chunks * pixel_reads},
+        {"window_reads", filter.window.taps() > 1 ? chunks * pixel_reads : 0},
+        {"group_reads", chunks * (2 * fragments / tile.pixel_threads + pixel_fragments / tile.threads)},
+        {"written_bytes", outputs * static_cast<double>(bytes_of(filter.output.type))},
+        {"single_reads", chunks * pixel_reads * per_read},
+        {"addresses", planner.options().specialize ? 0 : chunks * (pixel_reads + 1)},
+        {"local_reads", chunks * local_reads},
+        {"barriers", tile.local ? steps : 0},
+        {"writes", outputs / (tile.aligned_output ? 4 : 1)},
+        {"requantized", is_8 ? outputs : 0},
+        {"shared_sums", tile.slices > 1 ? sums : 0}};
     work.steps = steps;
-    const double held =
-        (tile.local ? 4 : 8) * pixel_fragments + (stages_weights(tile) ? 8 : 8 * fragments * chunks_per_step);
-    work.registers =
-        std::min(255.0, 24 + sums * (split ? 2 : 1) + held + 4 * chunks_per_step * (weight_reads + pixel_reads));
+    // A step's operands are held as they arrive, as they are used, and in their parts.
+    const double operands = 8 * fragments * chunks_per_step + 4 * pixel_fragments;
+    work.registers = std::min(
+        255.0, 8 + (split ? 2 * sums + 3 * operands : sums + (goes_in_pairs(tile, split) ? 2 : 1.6) * operands));
     work.bytes = planner.node().bytes() +
                  static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
     work.stages_operands = tile.local;
