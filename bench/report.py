@@ -58,17 +58,24 @@ class Report:
             self.every[row["problem"]].append(row)
         self.default = {p: float(r["time_us"]) for p, rows in self.every.items() for r in rows if r["default"] == "yes"}
         self.rows = {row["problem"]: row for row in self.read("specialized")}
-        self.ours, self.cudnn, self.clblast = self.times("specialized"), self.times("cudnn"), self.times("clblast")
+        self.ours, self.clblast = self.times("specialized"), self.times("clblast")
+        self.cudnn = self.times("cudnn", "cudnn")
         self.groups: dict[str, list[str]] = defaultdict(list)
-        for problem in problems("headline"):
+        for problem in (p for name in ("headline", "quantized", "other_networks") for p in problems(name)):
             self.groups[key(problem, "name")].append(problem)
+        # Under `fast` an f32 layer stands against cuDNN with TF32, and counts here as a problem of its own.
+        fast, tf32 = self.times("fast"), self.times("cudnn", "cudnn_tf32")
+        for problem in (p for p in self.groups["conv-f32-n32"] if p in fast and p in tf32):
+            name = f"{problem} precision=fast"
+            self.ours[name], self.cudnn[name] = fast[problem], tf32[problem]
+            self.groups["conv-f32-n32, fast"].append(name)
 
     def read(self, name: str) -> list[Row]:
         path = self.folder / f"{name}.csv"
         return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
 
-    def times(self, name: str) -> dict[str, float]:
-        return {row["problem"]: float(row["time_us"]) for row in self.read(name)}
+    def times(self, name: str, schedule: str = "") -> dict[str, float]:
+        return {row["problem"]: float(row["time_us"]) for row in self.read(name) if schedule in ("", row["schedule"])}
 
     def best(self, problem: str, storage: str = "") -> float | None:
         return min((float(r["time_us"]) for r in self.every[problem] if storage in ("", r["storage"])), default=None)
@@ -110,6 +117,19 @@ class Report:
             "The headline layers",
             [*columns, "cuDNN us", "CLBlast us"],
             [[shape(p), *self.detail(p), self.cudnn.get(p), self.clblast.get(p)] for p in problems("headline")],
+        )
+        table(
+            "Other networks' layers",
+            [*columns[:3], "cuDNN us"],
+            [[shape(p), *self.detail(p)[:2], self.cudnn.get(p)] for p in problems("other_networks")],
+        )
+        table(
+            "Under `--precision fast`",
+            ["problem", "schedule", "us", "exact us"],
+            [
+                [shape(r["problem"].split(" in_q=")[0]), r["schedule"], float(r["time_us"]), self.ours.get(r["problem"])]
+                for r in self.read("fast")
+            ],
         )
         table("Weight conversion", columns, [[shape(p), *self.detail(p)] for p in problems("fc_weights")])
 
@@ -192,13 +212,14 @@ class Report:
         if not ratios:
             return
         rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "halops"})
-        figure = Figure(figsize=(8, 3.2), layout="constrained")
+        figure = Figure(figsize=(8, 1 + 0.36 * len(ratios)), layout="constrained")
         axes = figure.subplots()
         means = [geometric_mean(values) for values in ratios.values()]
         labels = [f"{name}: {mean:.2f}x" for name, mean in zip(ratios, means, strict=True)]
         axes.barh(labels, means, color=["#4c9f70" if mean >= 1 else "#d08c60" for mean in means])
         for y, values in enumerate(ratios.values()):
             axes.plot(values, [y] * len(values), ".", color="black")
+        axes.set_xlim(0, 4)  # A few large windows are far beyond.
         axes.axvline(1, color="gray", linewidth=1)
         axes.set_xlabel(f"{peer}'s time / halops's time (bars: geometric mean; dots: layers)")
         axes.set_title(next(iter(self.rows.values()))["device"])

@@ -18,7 +18,12 @@ constexpr int kChunkWords = 16;
 constexpr int kFragmentChannels = 16;
 constexpr int kFragmentPixels = 8;
 
-// A chunk of packed weights lies as [fragment][instruction][lane][4]. These say what is at a place in it.
+// A chunk of packed weights lies as [fragment][instruction][lane][4]. These say what is at a place in it, whose bits
+// are
+//
+//     place    ... 9 |    8     |      7      |  6 5 4  |   3 2   |  1   |    0
+//              pair  | fragment | instruction |   row   | quarter | word | channel
+//     channel = 32 * pair + 4 * row + 2 * fragment + channel        word = 4 * quarter + 2 * instruction + word
 template <typename Int>
 Int channel_at(const Int& place) {
     return place / 512 * 32 + place / 16 % 8 * 4 + place / 256 % 2 * 2 + place % 2;
@@ -33,13 +38,18 @@ constexpr bool stages_weights(const Tile& tile) {
     return tile.local && tile.pixel_threads > 1;
 }
 
-// Whether two steps are unrolled. A warp that reads little is better off with more warps in flight, and a wide one that
-// splits f32 has no registers to spare.
-constexpr bool goes_in_pairs(const Tile& tile, bool splits_f32) {
-    return tile.depth > kChunkWords || (tile.channels >= 64 && !splits_f32);
+// An f32 is multiplied in two parts, unless it may be rounded to TF32.
+constexpr bool splits_f32(DataType type, const Tile& tile) {
+    return type == DataType::f32 && !tile.fast;
 }
 
-// What the instruction's portable form needs for each work item.
+// Whether two steps are unrolled. A warp that reads little is better off with more warps in flight, and a wide one that
+// splits f32 has no registers to spare.
+constexpr bool goes_in_pairs(DataType type, const Tile& tile) {
+    return tile.depth > kChunkWords || (tile.channels >= 64 && !splits_f32(type, tile));
+}
+
+// The local memory that `halops_warp_prologue` takes for each work item, in the instruction's portable form.
 constexpr int kExchangeBytes = 96;
 
 }  // namespace halops::contract

@@ -69,7 +69,8 @@ Arithmetic integers_in_floats(const Tile& tile) {
     };
     Arithmetic floats = in_integers();
     floats.input = [less, in_fours = tile.channels == 4](const Expr& stored) {
-        if (in_fours) return call("from_bytes", Float(32), {stored, sign_flip(), cast<float>(Kernel::scalar("input_zero"))});
+        if (in_fours)
+            return call("from_bytes", Float(32), {stored, sign_flip(), cast<float>(Kernel::scalar("input_zero"))});
         return less(cast<int>(stored) ^ (sign_flip() | kFloatOffsetBits), Kernel::scalar("input_zero"));
     };
     floats.weight = [less](const Expr& stored) { return less(cast<int>(stored) + kFloatOffsetBits, 0); };

@@ -22,7 +22,8 @@ Expr PackedFilter::has(const Expr& column) const {
 
 Expr PackedFilter::weight(const Expr& column, const Expr& row, const Expr& wanted) const {
     // The texture unit widens f16 by itself. Mesa's compilers crash if it is asked not to.
-    if (is_texture_) return cast(arithmetic_.texel, lowering::read_image(prefix_ + "weights", column, select(wanted, row, -1)));
+    if (is_texture_)
+        return cast(arithmetic_.texel, lowering::read_image(prefix_ + "weights", column, select(wanted, row, -1)));
     const Expr block = block_ == 0 ? 0 : column / lanes_ / (block_ / lanes_);
     const Expr index = column + (block_ == 0 ? row * vectors_ * lanes_ : (block * (rows_ - 1) + row) * block_);
     return arithmetic_.weight(lowering::read({prefix_ + "weights", arithmetic_.packed_weight, lanes_, true},

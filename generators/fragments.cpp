@@ -19,7 +19,8 @@ struct Operands {
 };
 
 // The unit takes the top 11 bits of an f32, so a product is high * high + high * low + low * high. The low parts are
-// scaled up as far as no sum of theirs can overflow, to keep most of their bits when they are denormal.
+// scaled up, to keep their bits where they are denormal, but only so far that their two products stay under the main
+// one.
 constexpr float kLowScale = 512;
 
 Expr high_part(const Expr& word) {
@@ -90,7 +91,7 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
                              a(e, 1, m, terms.x, terms.y, lane, warp, slice, block)},
                             b(e, n, terms.x, terms.y, lane, warp, slice, block)};
     const std::vector<Var> at = {e, part, m, n, lane, warp, slice, block};
-    const bool is_split = schedules::sum_parts(parameters) == 2;
+    const bool is_split = splits_f32(parameters.type, tile);
     sum(at) = cast(parameters.is_float() ? Float(32) : Int(32), 0);
     if (!parameters.is_float()) {
         const Expr o = first_o + warp_o + m / 2 * 32 + row * 4 + m % 2 * 2 + e % 2;

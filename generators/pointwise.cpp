@@ -7,7 +7,8 @@ namespace {
 
 void pointwise(Kernel& kernel, const Parameters& parameters) {
     schedules::check_convolution(parameters);
-    schedules::check_rule(parameters.tile.aligned_input, "aligned_input: pointwise needs it");
+    schedules::check_rule(parameters.tile.aligned_input && !parameters.tile.matrix,
+                          "pointwise: only with aligned_input, and not with matrix");
     const Filter filter(kernel, parameters, 4, contract::block_columns(parameters.tile));
     const Terms terms(kernel, parameters.tile, filter, 1, 1, always());
     const PixelOrder pixels = PixelOrder::in_one_row(filter.output);

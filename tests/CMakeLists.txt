@@ -14,12 +14,14 @@ target_compile_options(halops_tests PRIVATE -O0)
 target_precompile_headers(halops_tests PRIVATE <gmock/gmock.h>)
 halops_add_variant(halops_tests conv one_quad_a_step
     TILE channels=4 columns=4 threads=8 pixel_threads=8 local=true aligned_input=true aligned_output=true)
+halops_add_variant(halops_tests conv register_4x8
+    TILE channels=8 columns=4 threads=4 pixel_threads=16 aligned_input=true aligned_output=true)
 halops_write_variant_table(halops_tests test_variants)
 gtest_discover_tests(halops_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 # Oclgrind reports out-of-bounds accesses and data races, but does not fail by itself.
 foreach(shard RANGE 3)
-    add_test(NAME Oclgrind${shard} COMMAND oclgrind --data-races --uniform-writes --check-api --local-mem-size 49152
+    add_test(NAME Oclgrind${shard} COMMAND oclgrind --data-races --uniform-writes --check-api --local-mem-size 65536
         $<TARGET_FILE:halops_tests> --gtest_filter=*OnOneShapeWithTails*:*RandomProblems* --gtest_brief=1)
     set_tests_properties(Oclgrind${shard} PROPERTIES
         ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}"

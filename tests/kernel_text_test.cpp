@@ -115,7 +115,8 @@ TEST(KernelText, AConstantKeepsItsValue) {
 
 TEST(KernelText, SpecializingLeavesOnlyMemoryAndOffsets) {
     EXPECT_THAT(kernel_of("depthwise h=9 c=8 kernel=3 pad=1 post=clamp:-1.5:inf", specialized("")),
-                AllOf(ContainsRegex("input_start_[0-9]+ = offsets"), ContainsRegex("output_start_[0-9]+ = offsets"), Not(HasSubstr("scalars_"))));
+                AllOf(ContainsRegex("input_start_[0-9]+ = offsets"), ContainsRegex("output_start_[0-9]+ = offsets"),
+                      Not(HasSubstr("scalars_"))));
 }
 
 TEST(KernelText, OnlyWhatMayBeTheOutputLosesRestrict) {
@@ -194,7 +195,8 @@ TEST(EveryKernelText, HoldsOnlyTheFunctionsThatItCalls) {
     for_each_text([](const Layer& /*layer*/, const std::string& source) {
         // A macro may define functions too. Those are indented, and the macro stands for them.
         const std::string functions = "\n" + functions_of(source);
-        for (const std::string& macro : captures(functions, R"(#define (\w+)\()")) EXPECT_GE(count(source, macro + "("), 2) << macro;
+        for (const std::string& macro : captures(functions, R"(#define (\w+)\()"))
+            EXPECT_GE(count(source, macro + "("), 2) << macro;
         const auto names = captures(functions, R"(\nstatic [^\n{]* (\w+)\([^()]*\) \{)");
         EXPECT_EQ(names.size(), count(functions, "\nstatic inline"));
         for (const std::string& name : names) EXPECT_GE(count(source, name + "("), 2) << name;

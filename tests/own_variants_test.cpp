@@ -20,6 +20,13 @@ TEST(OwnVariant, IsRightOnOneShapeWithTails) {
     EXPECT_TRUE(matches_reference(trial, {"one_quad_a_step"}));
 }
 
+// The built-in pointwise form of this name has another tile, and so reads other packed weights.
+TEST(OwnVariant, ThatReplacesABuiltInOneKeepsItsOwnTileOn1x1Layers) {
+    const Problem layer = problem("conv h=9 c=16 out=64");
+    Trial trial(context_with(test_variants()), layer, sample(layer));
+    EXPECT_TRUE(matches_reference(trial, {"register_4x8"}));
+}
+
 TEST(OwnVariant, OfAnotherReleaseIsRefused) {
     std::vector<Variant> variants = test_variants();
     variants[0].call = [](void** arguments) {

@@ -64,7 +64,8 @@ TEST(Precision, FastMultipliesInF16OnlyWhereTheDeviceCan) {
             EXPECT_THAT(require(kernel_source_for(device, problem(line))), Not(HasSubstr("    half4 ")));
 
             device.extensions = "";
-            EXPECT_THAT(require(kernel_source_for(device, problem(line), fast)), Not(HasSubstr("cl_khr_fp16 : enable")));
+            EXPECT_THAT(require(kernel_source_for(device, problem(line), fast)),
+                        Not(HasSubstr("cl_khr_fp16 : enable")));
             const Selection without = require(explain_for(device, problem(line), fast));
             EXPECT_EQ(without.schedule, require(explain_for(device, problem(line))).schedule);
             EXPECT_EQ(verdict_of(without, with.schedule), "declined: the device has no f16 arithmetic");

@@ -87,5 +87,26 @@ TEST(Profile, AContextRunsWhatThatFamilyWouldGet) {
     }
 }
 
+TEST(Profile, APhoneTakesASmallTileOrTheGeneralScheduleRatherThanSpill) {
+    const DeviceInfo mali = require(typical_device("mali"));
+    for (const auto& [line, schedule] : std::vector<std::pair<std::string, std::string>>{
+             {"depthwise h=28 c=58 kernel=3 pad=1 type=u8 post=hard_swish", "any_2x1x1"},
+             {"conv h=56 c=64 out=64 kernel=3 pad=1 layout=nchw", "register_2x4_any"},
+             {"conv h=56 c=24 out=144 type=s8 w_q=per_channel", "register_2x4_dot_any"},
+             {"conv h=7 c=512 out=4096 kernel=7", "general_texture"}}) {
+        EXPECT_EQ(require(explain_for(mali, problem(line))).schedule, schedule) << line;
+    }
+}
+
+TEST(Profile, WithoutLongIntegersOnlyFast8BitScalingIsLeft) {
+    DeviceInfo embedded = require(typical_device("mali"));
+    embedded.has_int64 = false;
+    const Problem layer = problem("depthwise h=8 c=8 kernel=3 type=u8");
+    EXPECT_THAT(explain_for(embedded, layer).status(), is_unsupported("needs 64-bit integers"));
+    Options fast;
+    fast.precision = Precision::fast;
+    EXPECT_THAT(require(kernel_source_for(embedded, layer, fast)), Not(HasSubstr("long")));
+}
+
 }  // namespace
 }  // namespace halops::tests

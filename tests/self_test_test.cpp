@@ -94,7 +94,8 @@ TEST_F(SelfTest, ADeviceThatClaimsNothingIsNotTested) {
 
 // NVIDIA's driver takes halves without listing them. Only a kernel that multiplies in f16 has `half4`.
 TEST_F(SelfTest, FaultyUnlistedHalvesGiveWayToF32Products) {
-    for (const auto& [type, fault] : {std::pair{"undeclared", "clBuildProgram failed"}, {"ushort4", "its results differ"}}) {
+    for (const auto& [type, fault] :
+         {std::pair{"undeclared", "clBuildProgram failed"}, {"ushort4", "its results differ"}}) {
         const Context device = posing_as_nvidia(text("#define half4 ", type, "\n"));
         Options options;
         options.precision = Precision::fast;

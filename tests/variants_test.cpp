@@ -148,7 +148,8 @@ void check_conv_edges_with(const Tile& tile, int kernel) {
 // A 1x1 kernel has code of its own, and costs a compile. A schedule's other types and storages can do without it.
 void check_conv_edges(const Tile& tile) {
     check_conv_edges_with(tile, 3);
-    if ((!is_texture() && variant().type == DataType::f32 && !tile.matrix) || has_pointwise_form() || tile.dot)
+    if ((!is_texture() && variant().type == DataType::f32 && !tile.matrix) ||
+        (tile.matrix && variant().type == DataType::f16) || has_pointwise_form() || tile.dot)
         check_conv_edges_with(tile, 1);
 }
 

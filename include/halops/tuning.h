@@ -27,8 +27,8 @@ struct TuneOptions {
     std::string earlier = {};
     std::function<void(const TuneProgress&)> progress = {};  ///< Called on the caller's thread.
     bool allow_workspace = false;                            ///< As the operators will be created.
-    Precision precision =
-        Precision::exact;  ///< Likewise. An entry serves only the precision that it was measured under.
+    /// Likewise. An entry serves only the precision that it was measured under.
+    Precision precision = Precision::exact;
 };
 
 /// Blocks, and uses the context's queue. A candidate counts only if its output agrees with the general schedule's.

@@ -59,8 +59,7 @@ Result<Words> try_form(OpenDevice& device, const Variant& variant, Instruction i
 Result<int> find_form(OpenDevice& device, const std::vector<Variant>& tests, Instruction instruction) {
     HALOPS_LET(first, first_claimed_form(device.info(), instruction));
     // A driver that lists halves has passed Khronos's tests of them.
-    if (instruction == Instruction::half && first == contract::khr_half)
-        return first;
+    if (instruction == Instruction::half && first == contract::khr_half) return first;
     const auto variant = std::find_if(tests.begin(), tests.end(), [&](const Variant& test) {
         return (test.tile.threads == contract::kWarp) == contract::is_matrix(instruction);
     });

@@ -37,6 +37,7 @@ struct Launch {
     Recording recording;
     KernelOptions kernel;
     LaunchInfo info;
+    bool spills = false;  // Whether a work item needs more registers than the device's profile allows.
 };
 
 struct Program {

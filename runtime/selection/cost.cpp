@@ -59,7 +59,6 @@ void price(LaunchInfo& launch, const Work& work, const Recording& geometry, cons
     double time = std::cbrt(cube(bound("issue.")) + cube(bound("latency.")) + cube(bound("memory."))) + bound("fixed.");
     if (profile.weights_are_its_own) time *= weight_of(*profile.weights, work.family, "factor." + launch.schedule, 1);
     if (work.stages_operands) time *= target.device.dedicated_local_memory ? profile.local_memory_factor : 4;
-    if (work.least_registers > profile.item_registers) time *= 100;
     // Back to back, even an empty launch takes its time.
     launch.estimate_us = std::hypot(time, weight_of(*profile.weights, "", "launch"));
 }

@@ -12,7 +12,7 @@ struct Claim {
 };
 
 constexpr std::array<Claim, 9> kClaims = {{{Instruction::half, contract::khr_half, "cl_khr_fp16"},
-{Instruction::half, contract::nvidia_half, nullptr},
+                                           {Instruction::half, contract::nvidia_half, nullptr},
                                            {Instruction::dot, contract::nvidia_dot, nullptr},
                                            {Instruction::dot, contract::arm_dot, "cl_arm_integer_dot_product_int8"},
                                            {Instruction::dot, contract::khr_dot, "cl_khr_integer_dot_product"},

@@ -96,7 +96,8 @@ Status Planner::launch(const Variant& variant, Bindings bindings, KernelOptions 
     kernel.specialize = options_.specialize;
     LaunchInfo info{kernel.name, variant.schedule, node_.text, {}, {}};
     price(info, work, recording, target_);
-    program_.launches.push_back({&variant, std::move(bindings), std::move(recording), std::move(kernel), std::move(info)});
+    program_.launches.push_back({&variant, std::move(bindings), std::move(recording), std::move(kernel),
+                                 std::move(info), work.least_registers > target_.profile->item_registers});
     return {};
 }
 

@@ -16,6 +16,10 @@ struct Entry {
     double cost;
 
     const std::string& name() const { return implementation->name; }
+    bool spills() const {
+        return program.ok() && std::any_of(program->launches.begin(), program->launches.end(),
+                                           [](const Launch& launch) { return launch.spills; });
+    }
     bool is_general() const { return name().rfind("general", 0) == 0; }
 };
 
@@ -65,6 +69,7 @@ std::string verdict(const Entry& entry, const Entry& winner, const std::string& 
         return concat("chosen: ", why_it_won, "; it uses ", join(parts, " and "));
     }
     if (!by_cost || winner.implementation->is_preferred) return "lost: another was " + why_it_won;
+    if (entry.spills() && !winner.spills()) return "lost: it needs more registers than this device has";
     if (entry.storage != winner.storage && entry.cost < winner.cost)
         return concat("lost: it reads a ", word_for(entry.storage));
     if (entry.is_general()) return "lost: it is the last resort";
@@ -142,6 +147,7 @@ Result<Choice> select(const Node& node, const Target& target, const Options& opt
         return std::tuple{is_out,
                           entry.implementation != named,
                           !entry.implementation->is_preferred,
+                          entry.spills(),
                           against_rule,
                           entry.is_general(),
                           entry.cost};
@@ -155,7 +161,7 @@ Result<Choice> select(const Node& node, const Target& target, const Options& opt
     const std::string why = is_forced                              ? "asked for by name"
                             : !by_cost                             ? "named by the tuning file"
                             : winner->implementation->is_preferred ? "made for such problems"
-                            : winner->is_general() ? "the general schedule, as no tiled one takes this problem"
+                            : winner->is_general() ? "the general schedule, as no tiled one suits this problem"
                                                    : "the lowest estimated cost";
     Selection selection{winner->name(), {}, winner->storage, rule.reason, {}, winner->program->launch_infos()};
     for (const LaunchInfo& launch : selection.launches)

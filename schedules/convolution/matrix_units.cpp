@@ -12,7 +12,7 @@ using namespace contract;
 class Warps : MatrixStages {
 public:
     Warps(const MatrixStages& stages, const Parameters& parameters)
-        : MatrixStages(stages), tile_(parameters.tile), parts_(sum_parts(parameters)) {}
+        : MatrixStages(stages), tile_(parameters.tile), parts_(splits_f32(parameters.type, tile_) ? 2 : 1) {}
 
     void add_up() {
         in_registers(sum, per_block()).bound(part, 0, parts_).bound(m, 0, fragments()).bound(n, 0, pixel_fragments());
@@ -111,7 +111,7 @@ void matrix_units(lowering::Kernel& kernel, MatrixStages& stages, const Paramete
     warps.read_pixels();
     warps.finish();
     kernel.pipelining.reads_ahead = true;
-    kernel.pipelining.in_pairs = goes_in_pairs(parameters.tile, sum_parts(parameters) == 2);
+    kernel.pipelining.in_pairs = goes_in_pairs(parameters.type, parameters.tile);
 }
 
 }  // namespace halops::schedules

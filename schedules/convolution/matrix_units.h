@@ -21,11 +21,6 @@ struct MatrixStages {
     Halide::Func store{"store"};
 };
 
-// An f32 is multiplied in two parts, unless it may be rounded to TF32.
-inline int sum_parts(const Parameters& parameters) {
-    return parameters.type == DataType::f32 && !parameters.tile.fast ? 2 : 1;
-}
-
 void check_matrix_units(const Parameters& parameters);
 void matrix_units(lowering::Kernel& kernel, MatrixStages& stages, const Parameters& parameters);
 

@@ -126,6 +126,7 @@ private:
         const Expr next = Variable::make(Int(32), loop->name) + 1;
         const Stmt step = make_block({stage, ahead.issue(loop->name, next, next < simplify(loop->min + loop->extent)),
                                       make_barrier(), make_block(computing), make_barrier()});
+        // Halide has unrolled its own loops by now, so the printer takes this mark as a hint for the driver.
         const Stmt steps =
             For::make(loop->name, loop->min, loop->extent, pipelining_.in_pairs ? ForType::Unrolled : loop->for_type,
                       loop->partition_policy, loop->device_api, step);

@@ -229,8 +229,8 @@ TEST(LowerMemoryAccess, AssumesWholePixelsInAnImage) {
     const auto texel = [](const Expr& first, const Expr& rows) {
         return call(std::string(kTexel) + "weights", Float(32, 4), {Ramp::make(first, 1, 4), rows});
     };
-    for (const Expr& part : {read_image("weights", item(), 0), texel(item() * 4 + 1, four(0)),
-                             texel(item() * 4, Ramp::make(0, 1, 4))})
+    for (const Expr& part :
+         {read_image("weights", item(), 0), texel(item() * 4 + 1, four(0)), texel(item() * 4, Ramp::make(0, 1, 4))})
         EXPECT_THAT(access_failure(part), says("a read of an image is not of one whole pixel"));
 }
 

@@ -51,9 +51,7 @@ Status plan_conv(Planner& planner, const Variant& variant) {
     const bool gathers = tile.dot && !has_whole_words(filter);
     const double input_reads = tile.columns * (tile.aligned_input ? 1.0 : gathers ? 16.0 : 4.0);
     const Variant& form = as_pointwise(planner.target(), filter, variant, bindings);
-    Work work = product_work(planner, filter, tile, input_reads);
-    work.least_registers = least_registers(filter, tile, &form != &variant);
-    return planner.launch(form, bindings, kernel, work);
+    return planner.launch(form, bindings, kernel, product_work(planner, filter, tile, input_reads, &form != &variant));
 }
 
 // With one input channel to a group, the weights have the same bytes as a depthwise filter's.

@@ -12,14 +12,10 @@ namespace {
 
 using namespace contract;
 
-bool is_split(const Filter& filter, const Tile& tile) {
-    return filter.input.type == DataType::f32 && !tile.fast;
-}
-
 // A split f32 sum takes one rounded addition for each chunk, and may have as many as a plain sum has terms. The other
 // sums stay inside the unit, which cuts off up to 2^-23 with each instruction.
 int64_t longest_sum(const Filter& filter, const Tile& tile) {
-    const int64_t per_slice = is_split(filter, tile) ? 256 * kChunkWords : tile.fast ? 16384 : 32768;
+    const int64_t per_slice = splits_f32(filter.input.type, tile) ? 256 * kChunkWords : tile.fast ? 16384 : 32768;
     return per_slice * tile.slices;
 }
 
@@ -37,7 +33,7 @@ Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile)
     const double chunks_per_step = 1.0 * tile.depth / kChunkWords;
     const auto steps = static_cast<double>(Packing::in_blocks(filter, tile).rows) / step_terms(tile);
     const double chunks = steps * chunks_per_step, sums = 4 * fragments * pixel_fragments;
-    const bool is_8 = is_8_bit(filter.input.type), split = is_split(filter, tile);
+    const bool is_8 = is_8_bit(filter.input.type), split = splits_f32(filter.input.type, tile);
     const double repeats = split ? 3 : is_8 && has_weight_zeros(filter) ? 2 : 1;
     const double weight_reads = 2 * fragments / (stages_weights(tile) ? tile.pixel_threads : 1);
     const double pixel_reads = pixel_fragments / (tile.local ? tile.threads : 1);
@@ -68,7 +64,8 @@ Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile)
     // A step's operands are held as they arrive, as they are used, and in their parts.
     const double operands = 8 * fragments * chunks_per_step + 4 * pixel_fragments;
     work.registers = std::min(
-        255.0, 8 + (split ? 2 * sums + 3 * operands : sums + (goes_in_pairs(tile, split) ? 2 : 1.6) * operands));
+        255.0,
+        8 + (split ? 2 * sums + 3 * operands : sums + (goes_in_pairs(filter.input.type, tile) ? 2 : 1.6) * operands));
     work.bytes = planner.node().bytes() +
                  static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
     work.stages_operands = tile.local;

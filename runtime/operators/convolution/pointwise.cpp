@@ -17,13 +17,33 @@ bool join_pixels(std::vector<Axis>& axes) {
     return true;
 }
 
+// What a variant is called, and all that its packed weights and its bindings depend on. An app may replace one form
+// alone.
+auto identity_of(const Variant& variant) {
+    const Tile& t = variant.tile;
+    return std::tuple{std::string_view(variant.schedule),
+                      variant.type,
+                      variant.layout,
+                      variant.storage,
+                      t.channels,
+                      t.columns,
+                      t.threads,
+                      t.pixel_threads,
+                      t.slices,
+                      t.depth,
+                      t.local,
+                      t.aligned_input,
+                      t.aligned_output,
+                      t.compensated,
+                      t.fast,
+                      t.dot};
+}
+
 }  // namespace
 
 const Variant& as_pointwise(const Target& target, const Filter& filter, const Variant& variant, Bindings& bindings) {
     const auto form = std::find_if(target.variants.begin(), target.variants.end(), [&](const Variant& other) {
-        return std::string_view(other.generator) == "pointwise" &&
-               std::string_view(other.schedule) == variant.schedule && other.type == variant.type &&
-               other.layout == variant.layout;
+        return std::string_view(other.generator) == "pointwise" && identity_of(other) == identity_of(variant);
     });
     const Size2d stride = filter.desc.stride;
     const bool keeps_pixels = filter.window.taps() == 1 && stride.h == 1 && stride.w == 1 &&

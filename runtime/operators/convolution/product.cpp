@@ -14,17 +14,17 @@ bool is_long_sum(const Filter& filter, const Tile& tile) {
            filter.terms() > kLongestPlainSum * (filter.input.type == DataType::f16 ? 32 : 1) * tile.slices;
 }
 
-}  // namespace
-
 // A tile's sums, one quad of operands, and each pixel's place under the window, as Mesa's compiler for Mali holds them.
 // Halves have f32 totals too.
 double least_registers(const Filter& filter, const Tile& tile, bool is_pointwise) {
     const double sums = tile.channels * tile.columns;
     if (is_long_sum(filter, tile) && !tile.fast && sums >= 32) return HUGE_VAL;
     const double held = tile.fast || tile.dot || tile.compensated || is_long_sum(filter, tile) ? 2 : 1;
-    const double per_pixel = 4 + (is_pointwise ? 1 : 7) + (tile.dot && !tile.aligned_input ? 12 : 0);
-    return held * sums + per_pixel * tile.columns + 12 + (tile.local ? 64 : 0);
+    const double per_pixel = 4 + (is_pointwise ? 1 : 7) + (tile.dot && !has_whole_words(filter) ? 12 : 0);
+    return held * sums + per_pixel * tile.columns + 12 + (tile.local ? 128 : 0);
 }
+
+}  // namespace
 
 Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
                     Bindings& bindings) {
@@ -48,7 +48,8 @@ Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& 
     return bind_filter(planner, filter, arrays, Packing::in_blocks(filter, tile), variant, 4, bindings);
 }
 
-Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads) {
+Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads,
+                  bool is_pointwise) {
     const double channels = tile.channels;
     const double pixels = tile.columns;
     const double quads = tile.depth / 4.0;
@@ -80,7 +81,7 @@ Work product_work(const Planner& planner, const Filter& filter, const Tile& tile
     work.bytes = planner.node().bytes() +
                  static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
     work.stages_operands = tile.local;
-    work.least_registers = least_registers(filter, tile);
+    work.least_registers = least_registers(filter, tile, is_pointwise);
     return work;
 }
 

@@ -10,8 +10,7 @@ Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& 
                     Bindings& bindings);
 
 // `input_reads` counts the global reads for four terms of a work item's pixels.
-Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads);
-
-double least_registers(const Filter& filter, const Tile& tile, bool is_pointwise = false);
+Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads,
+                  bool is_pointwise = false);
 
 }  // namespace halops::detail

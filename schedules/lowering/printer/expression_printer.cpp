@@ -157,7 +157,8 @@ void ExpressionPrinter::print_cast(const Cast* cast) {
     if (to.is_bool() || (from.is_bool() && from.is_vector())) fail("a mask is cast", Expr(cast));
     // Above INT_MAX a conversion would be up to the driver.
     if (from.is_uint() && to.is_int() && from.bits() == to.bits()) return print_call("as_" + spell(to), {cast->value});
-    if (to.is_vector() && (is_half(from) || is_half(to))) return print(call(is_half(to) ? "narrow" : "widen", to, {cast->value}));
+    if (to.is_vector() && (is_half(from) || is_half(to)))
+        return print(call(is_half(to) ? "narrow" : "widen", to, {cast->value}));
     if (to.is_vector()) return print_call("convert_" + spell(to), {cast->value});
     *out_ << "(" << spell(to) << ")";
     print(cast->value, unary);
@@ -243,7 +244,8 @@ void ExpressionPrinter::print(const Expr& value, Binding needed) {
         case IRNodeType::Max: return print_call(prefix + "max", {value.as<Max>()->a, value.as<Max>()->b});
         case IRNodeType::Reinterpret: {
             const Expr& bits = value.as<Reinterpret>()->value;
-            if (is_half(value.type())) return print(call("as_half", value.type(), {with_bits_of(UInt(16, value.type().lanes()), bits)}));
+            if (is_half(value.type()))
+                return print(call("as_half", value.type(), {with_bits_of(UInt(16, value.type().lanes()), bits)}));
             if (const auto* twice = bits.as<Reinterpret>())
                 return print(with_bits_of(value.type(), twice->value), needed);
             return print_call("as_" + spell(value.type()), {bits});

@@ -179,7 +179,8 @@ private:
         for (const PreludeForm& form : prelude_forms(name, type)) {
             Text text{{}, {}, {symbol}};
             if (!form.scalar.empty())
-                text.conditions = {condition_of({Kernel::scalar(form.scalar).as<Variable>(), form.value, form.is_equal})};
+                text.conditions = {
+                    condition_of({Kernel::scalar(form.scalar).as<Variable>(), form.value, form.is_equal})};
             for (const std::string& other : form.uses) text.use(prelude_function(other, type));
             text << form.text << "\n";
             functions_.insert(functions_.end(), text.pieces.begin(), text.pieces.end());
