@@ -1,7 +1,7 @@
 """Times cuDNN, through PyTorch, on the convolutions of problem files, and prints CSV.
 
-cuDNN gets the bare convolution, its better layout, autotuning and graph replay. In f32 its row `cudnn` may not use TF32,
-and `cudnn_tf32` may. PyTorch has no 8-bit convolution on a GPU, so such a problem is timed in f16.
+cuDNN gets the bare convolution, its better layout, autotuning and graph replay. In f32 the row `cudnn` has no TF32,
+and `cudnn_tf32` has. PyTorch has no 8-bit convolution on a GPU, so such a problem is timed in f16.
 """
 
 import argparse

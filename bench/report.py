@@ -127,8 +127,8 @@ class Report:
             "Under `--precision fast`",
             ["problem", "schedule", "us", "exact us"],
             [
-                [shape(r["problem"].split(" in_q=")[0]), r["schedule"], float(r["time_us"]), self.ours.get(r["problem"])]
-                for r in self.read("fast")
+                [shape(p.split(" in_q=")[0]), row["schedule"], float(row["time_us"]), self.ours.get(p)]
+                for p, row in ((row["problem"], row) for row in self.read("fast"))
             ],
         )
         table("Weight conversion", columns, [[shape(p), *self.detail(p)] for p in problems("fc_weights")])

@@ -9,7 +9,8 @@ using namespace Halide;
 void pooling(lowering::Kernel& kernel, const std::vector<Func>& reductions, const Parameters& parameters) {
     const int lanes = parameters.tile.channels;
     const std::vector<Var> at = kernel.output.args();
-    const Var c = at[0], lane("lane"), column("column"), row("row");
+    const Var& c = at[0];
+    const Var lane("lane"), column("column"), row("row");
     take_channels(kernel, lane, lanes);
     // Halide finds an item's one pixel only if the loops that it fuses have been split.
     kernel.output.tile(at[1], at[2], column, row, 1, 1, kOverhang).reorder(lane, column, row, c, at[1], at[2]);

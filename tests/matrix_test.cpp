@@ -109,7 +109,7 @@ TEST(MatrixUnits, TakeViewsAtAnyOffsetWithOperands) {
     for (const char* rest :
          {"type=f16 post=mul:channel,add:full,relu6", "type=u8 in_q=0.02:100 w_q=0.004:120 out_q=0.05:120"}) {
         auto layer = desc<Conv2dDesc>(text("conv n=2 h=4 w=3 c=8 out=10 groups=2 kernel=3 dilation=1x2 pad=2 ", rest));
-        layer.input.view = {Dims{4 * 37, 37, 11, 1}, 1};
+        layer.input.view = {Dims{148, 37, 11, 1}, 1};
         layer.output_view.alignment_bytes = 1;
         check_on_matrix_units(layer, sample(layer), kAny, {3, 1});
     }

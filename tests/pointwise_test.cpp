@@ -29,10 +29,10 @@ TEST(Pointwise, IsTakenOnlyWherePixelsAreEvenlySpaced) {
 
 TEST(Pointwise, TakesAViewOfSomeChannelsButNotOfSomeColumns) {
     auto layer = desc<Conv2dDesc>("conv n=2 h=3 w=5 c=8 out=8 post=add:full");
-    layer.input.view.strides = Dims{15 * 16, 5 * 16, 16, 1};
+    layer.input.view.strides = Dims{240, 80, 16, 1};
     EXPECT_TRUE(is_pointwise(layer));
     EXPECT_TRUE(matches_reference(layer, {"register_4x8"}, {4, 8}));
-    layer.input.view.strides = Dims{18 * 8, 6 * 8, 8, 1};
+    layer.input.view.strides = Dims{144, 48, 8, 1};
     EXPECT_FALSE(is_pointwise(layer));
     EXPECT_TRUE(matches_reference(layer, {"register_4x8"}, {4, 8}));
 }

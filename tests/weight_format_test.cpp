@@ -18,7 +18,7 @@ protected:
 
     static Values outputs(const Problem& layer, const Sample& data) {
         Trial trial(context(), layer, data);
-        const Values values = trial.run(trial.create({GetParam().schedule})).values();
+        Values values = trial.run(trial.create({GetParam().schedule})).values();
         EXPECT_EQ(trial.reference().values(), values);
         return values;
     }

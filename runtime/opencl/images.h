@@ -17,6 +17,6 @@ Status check_image_fits(const ImageDesc& desc, const DeviceInfo& device);
 Result<Image> make_image(cl_context context, const ImageDesc& desc, cl_mem buffer);
 
 // The same over a caller's buffer, with every requirement checked.
-Result<Image> view_as_image(const OpenDevice& device, cl_mem buffer, ImageDesc image);
+Result<Image> view_as_image(const OpenDevice& open, cl_mem buffer, ImageDesc image);
 
 }  // namespace halops::detail

@@ -14,7 +14,7 @@ Status hand_over(const std::vector<Owned<cl_event>>& launches, const RunEvents& 
     }
     if (events.done != nullptr) all.push_back(launches.back().get());
     for (size_t i = 0; i < all.size(); ++i) {
-        const Status retained = check(clRetainEvent(all[i]), "clRetainEvent");
+        Status retained = check(clRetainEvent(all[i]), "clRetainEvent");
         if (retained.ok()) continue;
         while (i > 0) clReleaseEvent(all[--i]);
         return retained;

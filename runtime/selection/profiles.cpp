@@ -23,7 +23,7 @@ bool gpu_is_named(const DeviceInfo& device, std::string_view word) {
 
 // What the GPUs have in common.
 Profile gpu_profile(const char* name, const char* typical_name) {
-    static const CostWeights kH100 = by_family({
+    static const CostWeights kMeasured = by_family({
 #include "runtime/selection/weights/nvidia.inc"
     });
     Profile profile;
@@ -31,7 +31,7 @@ Profile gpu_profile(const char* name, const char* typical_name) {
     profile.is_member = [](const DeviceInfo& device) { return device.is_gpu; };
     profile.unit = {32, 4, 2048, 65536, 64 << 10};
     profile.cache_bytes = 2 << 20;
-    profile.weights = &kH100;
+    profile.weights = &kMeasured;
 
     DeviceInfo& device = profile.typical;
     device.name = typical_name;

@@ -17,10 +17,10 @@ constexpr int kVersion = 1;
 
 // A JSON value allocates as it is destroyed, unless it is empty, and so ends the process if memory has run out.
 template <class Value>
-struct Document {
+struct Document {  // NOLINT(bugprone-exception-escape): a null value is made without throwing
     Value root;
 
-    ~Document() { empty(root); }
+    ~Document() { empty(root); }  // NOLINT(bugprone-exception-escape): these iterators stay in range
 
     static void empty(Value& value) {
         if (!value.is_structured()) return;

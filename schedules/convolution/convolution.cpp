@@ -40,8 +40,7 @@ Halide::LoopLevel convolution(lowering::Kernel& kernel, ConvolutionStages& stage
     const Tile& tile = parameters.tile;
     Blocks blocks(stages, parameters);
     const Halide::Func partial = split_terms(blocks);
-    const Halide::LoopLevel per_patch =
-        tile.local ? add_from_local_memory(blocks, partial) : add_from_cache(blocks, partial);
+    Halide::LoopLevel per_patch = tile.local ? add_from_local_memory(blocks, partial) : add_from_cache(blocks, partial);
     if (tile.slices > 1) {
         add_slices_and_store(blocks, partial);
     } else {

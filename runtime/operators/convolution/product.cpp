@@ -14,6 +14,19 @@ bool is_long_sum(const Filter& filter, const Tile& tile) {
            filter.terms() > kLongestPlainSum * (filter.input.type == DataType::f16 ? 32 : 1) * tile.slices;
 }
 
+// Whether the post-ops need no registers of their own, beyond one operand's.
+bool has_light_chain(const Filter& filter) {
+    using Kind = PostOp::Kind;
+    int operands = 0;
+    for (const PostOp& step : filter.desc.post_ops) {
+        const Kind kind = step.kind();
+        const bool is_light =
+            kind == Kind::relu || kind == Kind::relu6 || kind == Kind::clamp || kind == Kind::leaky_relu;
+        if (step.operand() ? ++operands > 1 : !is_light) return false;
+    }
+    return true;
+}
+
 // A tile's sums, one quad of operands, and each pixel's place under the window, as Mesa's compiler for Mali holds them.
 // Halves have f32 totals too.
 double least_registers(const Filter& filter, const Tile& tile, bool is_pointwise) {
@@ -21,7 +34,8 @@ double least_registers(const Filter& filter, const Tile& tile, bool is_pointwise
     if (is_long_sum(filter, tile) && !tile.fast && sums >= 32) return HUGE_VAL;
     const double held = tile.fast || tile.dot || tile.compensated || is_long_sum(filter, tile) ? 2 : 1;
     const double per_pixel = 4 + (is_pointwise ? 1 : 7) + (tile.dot && !has_whole_words(filter) ? 12 : 0);
-    return held * sums + per_pixel * tile.columns + 12 + (tile.local ? 128 : 0);
+    return held * sums + per_pixel * tile.columns + 12 + (tile.local ? 128 : 0) +
+           (sums >= 32 && !has_light_chain(filter) ? 20 : 0);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ Status bind_words(const Filter& filter, const Tile& tile, Bindings& bindings) {
     if (filter.groups > 1 && filter.in_per_group % channels != 0)
         return unsupported("needs each group's input channels in multiples of ", channels);
     // Before the zero points are taken out, a term may be as large as this.
-    constexpr int64_t kLargestTerm = 4 * 128 * 128;
+    constexpr int64_t kLargestTerm = int64_t{4} * 128 * 128;
     if (is_8_bit(filter.input.type) && 4 * Packing::in_blocks(filter, tile).rows * kLargestTerm > INT32_MAX)
         return unsupported("a sum of ", filter.terms(), " terms could overflow before its zero points are taken out");
 
