@@ -30,7 +30,7 @@ void separable(Kernel& kernel, const Parameters& parameters) {
 
     const auto [column, row, its_patch] = pixels.in_patch(second.pixel);
     second.patch(second.k, second.pixel, second.group) =
-        select(terms.has(second.k), first.result(second.k, column, row, its_patch), 0.0F);
+        select(terms.channels.has(second.k), first.result(second.k, column, row, its_patch), 0.0F);
     multiply_patches(kernel, second, {filter, terms, pixels, {kernel, "out_per_group", filter.output.lanes()}});
 
     schedules::separable(kernel, first, second, parameters);

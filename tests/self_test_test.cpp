@@ -96,7 +96,7 @@ TEST_F(SelfTest, ADeviceThatClaimsNothingIsNotTested) {
 TEST_F(SelfTest, FaultyUnlistedHalvesGiveWayToF32Products) {
     for (const auto& [type, fault] :
          {std::pair{"undeclared", "clBuildProgram failed"}, {"ushort4", "its results differ"}}) {
-        const Context device = posing_as_nvidia(text("#define half4 ", type, "\n"));
+        const Context device = posing_as_nvidia(text("#define half2 ushort2\n#define half4 ", type, "\n"));
         Options options;
         options.precision = Precision::fast;
         Trial trial(device, problem(kHalves), sample(problem(kHalves)));
