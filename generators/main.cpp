@@ -14,7 +14,7 @@ usage: halops_generator -g GENERATOR -f FUNCTION -e object -o FOLDER target=TARG
 The flags are those of any Halide generator. From CMake, use halops_add_variant.
 
 GENERATOR  an operator, such as depthwise or conv (`halops operators` lists them), or one that serves them:
-pointwise, pack_weights, pack_words, sum_weights, self_test
+           pointwise, pack_weights, pack_words, sum_weights, self_test
 TARGET     the host code's Halide target, such as x86-64-linux or arm-64-android
 
 parameters (default first):

@@ -126,15 +126,6 @@ TEST(KernelText, OnlyWhatMayBeTheOutputLosesRestrict) {
     EXPECT_THAT(local_kernel(), Not(HasSubstr("restrict")));  // It would undo the reading ahead.
 }
 
-bool has_key(const Variant& variant, const std::string& name) {
-    for (const OperatorInfo& info : list_operators()) {
-        for (const KeyInfo& key : info.keys) {
-            if (info.name == variant.generator && key.name == name) return true;
-        }
-    }
-    return false;
-}
-
 struct Layer {
     Variant variant;
     std::string line;

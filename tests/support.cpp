@@ -66,6 +66,15 @@ std::vector<Variant> operator_variants() {
     return variants;
 }
 
+bool has_key(const Variant& variant, const std::string& name) {
+    for (const OperatorInfo& info : list_operators()) {
+        for (const KeyInfo& key : info.keys) {
+            if (info.name == variant.generator && key.name == name) return true;
+        }
+    }
+    return false;
+}
+
 Options forcing(const Variant& variant) {
     Options options{variant.schedule};
     if (variant.tile.fast) options.precision = Precision::fast;

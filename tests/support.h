@@ -49,6 +49,8 @@ std::vector<std::string> applicable_schedules(const Problem& problem, const Opti
 
 // The built-in variants, less the helpers that pack weights or test the device, which no problem can ask for.
 std::vector<Variant> operator_variants();
+// Whether its operator's problem strings have the key.
+bool has_key(const Variant& variant, const std::string& name);
 // Asks for this variant by name, at the precision that it serves.
 Options forcing(const Variant& variant);
 

@@ -46,15 +46,6 @@ bool has_pointwise_form() {
     });
 }
 
-bool has_key(const std::string& name) {
-    for (const OperatorInfo& info : list_operators()) {
-        for (const KeyInfo& key : info.keys) {
-            if (info.name == variant().generator && key.name == name) return true;
-        }
-    }
-    return false;
-}
-
 void check_line(const std::string& line) {
     SCOPED_TRACE(line);
     Trial trial(context(), problem(line), sample(problem(line)));
@@ -71,12 +62,13 @@ void check_line(const std::string& line) {
 // compile. It hides no value, and reads an operand at each tail.
 void check(const std::string& shape) {
     std::string line = text(variant().generator, " ", shape);
-    if (variant().layout == Layout::nchw) line += has_key("layout") ? " layout=nchw" : " order=ok";
-    if (variant().type != DataType::u8 || !has_key("in_q"))
-        return check_line(
-            text(line, " type=", to_string(variant().type), has_key("post") ? " post=add:full,leaky_relu:0.5" : ""));
-    check_line(text(line, " type=u8 in_q=0.02:100 out_q=0.05:120", has_key("w_q") ? " w_q=per_channel" : ""));
-    check_line(text(line, " type=s8 in_q=0.02:-9 out_q=0.05:3", has_key("w_q") ? " w_q=0.004:5" : ""));
+    if (variant().layout == Layout::nchw) line += has_key(variant(), "layout") ? " layout=nchw" : " order=ok";
+    if (variant().type != DataType::u8 || !has_key(variant(), "in_q"))
+        return check_line(text(line, " type=", to_string(variant().type),
+                               has_key(variant(), "post") ? " post=add:full,leaky_relu:0.5" : ""));
+    check_line(
+        text(line, " type=u8 in_q=0.02:100 out_q=0.05:120", has_key(variant(), "w_q") ? " w_q=per_channel" : ""));
+    check_line(text(line, " type=s8 in_q=0.02:-9 out_q=0.05:3", has_key(variant(), "w_q") ? " w_q=0.004:5" : ""));
 }
 
 std::string depthwise_shape(int rows, int columns, int channels) {

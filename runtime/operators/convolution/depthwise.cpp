@@ -25,9 +25,7 @@ Result<Node> depthwise_node(const DepthwiseConv2dDesc& desc) {
     channels.multiplier = desc.multiplier;
     channels.out_per_group = desc.input.shape.c * desc.multiplier;
     HALOPS_LET(filter, complete_filter(desc, channels));
-    const bool is_pointwise = filter.window.taps() == 1 && desc.stride.h == 1 && desc.stride.w == 1 &&
-                              filter.output.shape == desc.input.shape;
-    return filter_node("depthwise", filter, is_pointwise);
+    return filter_node("depthwise", filter, filter.keeps_pixels() && desc.multiplier == 1);
 }
 
 Work depthwise_work(const Planner& planner, const Filter& filter, const Tile& tile) {

@@ -19,6 +19,11 @@ struct Filter {
 
     int64_t out_channels() const { return groups * out_per_group; }
     int64_t terms() const { return window.taps() * in_per_group; }  // Of each sum.
+    // Whether each output pixel reads only the input pixel at its own place.
+    bool keeps_pixels() const {
+        return window.taps() == 1 && desc.stride.h == 1 && desc.stride.w == 1 && output.shape.h == input.shape.h &&
+               output.shape.w == input.shape.w;
+    }
     DataType weight_type() const { return format.type.value_or(desc.per_channel_weights ? DataType::s8 : input.type); }
     DataType bias_type() const { return is_8_bit(input.type) ? DataType::s32 : input.type; }
 };

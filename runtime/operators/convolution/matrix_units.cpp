@@ -66,8 +66,7 @@ Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile)
     work.registers = std::min(
         255.0,
         8 + (split ? 2 * sums + 3 * operands : sums + (goes_in_pairs(filter.input.type, tile) ? 2 : 1.6) * operands));
-    work.bytes = planner.node().bytes() +
-                 static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
+    work.bytes = product_bytes(planner.node(), filter);
     work.stages_operands = tile.local;
     return work;
 }

@@ -45,11 +45,7 @@ const Variant& as_pointwise(const Target& target, const Filter& filter, const Va
     const auto form = std::find_if(target.variants.begin(), target.variants.end(), [&](const Variant& other) {
         return std::string_view(other.generator) == "pointwise" && identity_of(other) == identity_of(variant);
     });
-    const Size2d stride = filter.desc.stride;
-    const bool keeps_pixels = filter.window.taps() == 1 && stride.h == 1 && stride.w == 1 &&
-                              filter.output.shape.h == filter.input.shape.h &&
-                              filter.output.shape.w == filter.input.shape.w;
-    if (form == target.variants.end() || filter.groups > 1 || !keeps_pixels) return variant;
+    if (form == target.variants.end() || filter.groups > 1 || !filter.keeps_pixels()) return variant;
 
     auto rows = bindings.arrays;
     for (auto& [name, array] : rows) {

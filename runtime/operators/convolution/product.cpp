@@ -1,5 +1,6 @@
 #include "runtime/operators/convolution/product.h"
 
+#include "contract/packed_weights.h"
 #include "runtime/operators/convolution/quantization.h"
 #include "runtime/operators/convolution/weights.h"
 #include "runtime/operators/convolution/words.h"
@@ -54,12 +55,16 @@ Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& 
     bindings.set("out_per_group", filter.out_per_group);
     bindings.set("fixed_one_tap", filter.window.taps() == 1);
     bindings.set("fixed_long_sum", is_long_sum(filter, tile));
-    if (tile.dot || tile.matrix) HALOPS_TRY(bind_words(filter, tile, bindings));
+    if (contract::in_words(tile)) HALOPS_TRY(bind_words(filter, tile, bindings));
     if (tile.dot) {
         const Result<int> form = planner.target().form_of(Instruction::dot);
         bindings.set("fixed_dot", form.ok() ? *form : contract::kPortableForm);
     }
     return bind_filter(planner, filter, arrays, Packing::in_blocks(filter, tile), variant, 4, bindings);
+}
+
+double product_bytes(const Node& node, const Filter& filter) {
+    return node.bytes() + static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
 }
 
 Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads,
@@ -92,8 +97,7 @@ Work product_work(const Planner& planner, const Filter& filter, const Tile& tile
         {"shared_sums", tile.slices > 1 ? sums : 0}};
     work.steps = steps;
     work.registers = 49 + 1.5 * sums + 4 * reads;
-    work.bytes = planner.node().bytes() +
-                 static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
+    work.bytes = product_bytes(planner.node(), filter);
     work.stages_operands = tile.local;
     work.least_registers = least_registers(filter, tile, is_pointwise);
     return work;

@@ -9,6 +9,9 @@ namespace halops::detail {
 Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
                     Bindings& bindings);
 
+// The least that the launch must move: its tensors, and the weights.
+double product_bytes(const Node& node, const Filter& filter);
+
 // `input_reads` counts the global reads for four terms of a work item's pixels.
 Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads,
                   bool is_pointwise = false);
