@@ -33,6 +33,12 @@ Int word_at(const Int& place) {
     return place / 4 % 4 * 4 + place / 128 % 2 * 2 + place / 2 % 2;
 }
 
+template <typename Int>
+Int place_of(const Int& channel, const Int& word) {
+    return channel / 32 * 512 + channel / 2 % 2 * 256 + word / 2 % 2 * 128 + channel / 4 % 8 * 16 + word / 4 * 4 +
+           word % 2 * 2 + channel % 2;
+}
+
 // Weights that only one warp of a group reads gain nothing from local memory.
 constexpr bool stages_weights(const Tile& tile) {
     return tile.local && tile.pixel_threads > 1;

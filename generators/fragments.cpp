@@ -18,38 +18,45 @@ struct Operands {
     }
 };
 
-// The unit takes the top 11 bits of an f32, so a product is high * high + high * low + low * high. The low parts are
-// scaled up, to keep their bits where they are denormal, but only so far that their two products stay under the main
-// one.
-constexpr float kLowScale = 512;
+// The unit takes the top 11 bits of an f32, so a product is high * high + high * low + low * high. Both factors are
+// scaled up first, so that a denormal has such parts too.
+constexpr float kScale = 0x1p13F;
 
-Expr high_part(const Expr& word) {
-    return word & Internal::make_const(UInt(32), 0xffffe000);
-}
-
-// Adding zero moves a NaN's mark into the top bits. Packing has done that for the weights.
-Expr marked(const Expr& word) {
-    return reinterpret<uint32_t>(strict_float(reinterpret<float>(word) + 0.0F));
+Expr scaled(const Expr& word) {
+    return reinterpret<uint32_t>(strict_float(reinterpret<float>(word) * kScale));
 }
 
 Expr low_part(const Expr& word) {
-    return reinterpret<uint32_t>(
-        strict_float((reinterpret<float>(word) - reinterpret<float>(high_part(word))) * kLowScale));
+    const Expr high = word & Internal::make_const(UInt(32), 0xffffe000);
+    return reinterpret<uint32_t>(strict_float(reinterpret<float>(word) - reinterpret<float>(high)));
 }
 
 // The unit truncates as it adds, so the main products are added outside it. The others are too small for that to
 // matter.
-Expr add_split_products(const Expr& sum, const Expr& part, const Operands& words) {
-    const Expr pixel = marked(words.b);
-    const Expr main = sum + Operands{words.a, pixel}.added_to(0.0F, "matrix_tf32");
-    const Expr one = Operands{{low_part(words.a[0]), low_part(words.a[1])}, pixel}.added_to(sum, "matrix_tf32");
-    return select(part == 0, main, Operands{words.a, low_part(pixel)}.added_to(one, "matrix_tf32"));
+Expr add_split_products(const Expr& sum, const Expr& part, const Operands& given) {
+    const Operands words = {{scaled(given.a[0]), scaled(given.a[1])}, scaled(given.b)};
+    const Expr main = sum + words.added_to(0.0F, "matrix_tf32");
+    const Expr one = Operands{{low_part(words.a[0]), low_part(words.a[1])}, words.b}.added_to(sum, "matrix_tf32");
+    return select(part == 0, main, Operands{words.a, low_part(words.b)}.added_to(one, "matrix_tf32"));
 }
 
-// An Inf has a NaN for its low part. The main sum alone then has the right answer. Halide would turn `<=` round, into a
-// test that a NaN passes.
-Expr join_parts(const Expr& main, const Expr& low) {
-    return main + select(abs(low) < std::numeric_limits<float>::max(), low * (1 / kLowScale), 0.0F);
+// A scaled sum overflows sooner than the true one, and an Inf has a NaN for its low part. So a lane that is left with a
+// sum that is not finite takes it again, term by term. `product` gives one term of the stages' own element.
+Expr mended(schedules::MatrixStages& stages, const Tile& tile, const Expr& terms,
+            const std::function<Expr(const Expr& term)>& product) {
+    const auto& [e, m, odd, n, lane, warp, slice, block] =
+        std::tie(stages.e, stages.m, stages.odd, stages.n, stages.lane, stages.warp, stages.slice, stages.block);
+    const std::vector<Var> at = {e, m, odd, n, lane, warp, slice, block};
+    Expr size = 0.0F;
+    for (int i = 0; i < 4 * tile.columns / kFragmentPixels / tile.slices; ++i)
+        size += abs(stages.joined(i % 4, m, odd, i / 4, lane, warp, slice, block));
+    // Halide would turn `<=` round, into a test that a NaN passes.
+    stages.is_lost(m, odd, lane, warp, slice, block) = select(size < std::numeric_limits<float>::max(), 0, 1);
+
+    const Expr start = select(stages.is_lost(m, odd, lane, warp, slice, block) != 0, 0.0F,
+                              stages.joined(at) * (1 / (kScale * kScale)));
+    stages.mended(at) = add_up(stages.again, at, start, product(RDom(0, terms, "term")), true);
+    return stages.mended(at);
 }
 
 // As for dot products, weights with zero points take a second product.
@@ -63,7 +70,7 @@ Expr add_byte_products(const Expr& sum, const Operands& words, const Expr& zeros
 void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const Product& product,
                         const Parameters& parameters) {
     auto& [e, r, m, n, chunk, step, part, odd, place, pixel, lane, warp, slice, block, terms, weights, patch, a, b, sum,
-           quad, result, store] = stages;
+           quad, joined, is_lost, again, mended_sum, result, store] = stages;
     const Tile& tile = parameters.tile;
     const int block_pixels = tile.columns * tile.pixel_threads, chunks = tile.depth / kChunkWords;
     const Expr channel_blocks = Kernel::scalar("blocks_per_group");
@@ -77,8 +84,8 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
 
     // A block's operands, and then a lane's.
     const Expr first_term = step * step_terms(tile) + chunk * kChunkWords;
-    weights(place, chunk, step, block) =
-        product.filter.packed.in_block(group * channel_blocks + block % channel_blocks, first_term, place);
+    const Expr weight_block = group * channel_blocks + block % channel_blocks;
+    weights(place, chunk, step, block) = product.filter.packed.in_block(weight_block, first_term, place);
     patch(place, pixel, chunk, step, block) = product.patch(first_term + place, first_pixel + pixel, group);
     const Expr own_chunk = chunk * tile.slices + slice;
     a(e, r, m, chunk, step, lane, warp, slice, block) =
@@ -106,7 +113,7 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
         return stages.sum(stages.e % 2 * 2 + stages.odd, which, stages.m * 2 + stages.e / 2, stages.n, stages.lane,
                           stages.warp, stages.slice, stages.block);
     };
-    quad(e, m, odd, n, lane, warp, slice, block) = is_split ? join_parts(own(0), own(1)) : own(0);
+    quad(e, m, odd, n, lane, warp, slice, block) = is_split ? own(0) + own(1) : own(0);
     const Expr share = n * tile.slices + slice;
     Expr total = quad(e, m, odd, share, lane, warp, tile.slices == 1 ? Expr(slice) : 0, block);
     for (int other = 1; other < tile.slices; ++other) total += quad(e, m, odd, share, lane, warp, other, block);
@@ -114,6 +121,14 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
     const Expr o = first_o + warp_o + m * 32 + row * 4 + e;
     const Expr own_pixel = first_pixel + warp_pixel + share * kFragmentPixels + quarter * 2 + odd;
     const std::vector<Var> output = {e, m, odd, n, lane, warp, slice, block};
+    if (is_split) {
+        joined(output) = total;
+        total = mended(stages, tile, product.terms.steps * step_terms(tile), [&](const Expr& k) {
+            const Expr weight = product.filter.packed.in_block(weight_block, k / kChunkWords * kChunkWords,
+                                                               place_of(o - first_o, k % kChunkWords));
+            return reinterpret<float>(weight) * reinterpret<float>(product.patch(k, own_pixel, group));
+        });
+    }
     result(output) = product.finish(total, o, own_pixel, group);
     store(output) = product.write(result(output), o, own_pixel, group);
     kernel.launch_over(

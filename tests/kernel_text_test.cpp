@@ -11,6 +11,7 @@ namespace halops::tests {
 namespace {
 
 using testing::AllOf;
+using testing::AnyOf;
 using testing::ContainsRegex;
 
 // Every built-in variant fits this device.
@@ -206,16 +207,18 @@ TEST(EveryKernelText, ReadsAndWritesAlignedTensorsAsVectors) {
     for_each_text([](const Layer& layer, const std::string& source) {
         const Variant& variant = layer.variant;
         if (variant.tile.channels == 1) return;
-        const std::string signature = between(source, "__kernel void", "{");
         const std::map<size_t, std::string> elements = {{1, "uchar"}, {2, "ushort"}, {4, "(float|uint)"}, {8, "uint2"}};
-        const auto takes_elements = [&](const char* array) {
-            return ContainsRegex(text(" ", elements.at(size_of(variant.type)), "\\* (restrict )?", array, ","));
+        // An array is declared with its narrowest access, and cast for the others.
+        const auto takes_vectors = [&](const char* array) {
+            const std::string element = elements.at(size_of(variant.type));
+            return AnyOf(Not(ContainsRegex(text(" ", element, "\\* (restrict )?", array, ","))),
+                         ContainsRegex(text("\\*\\)", array, "\\)")));
         };
         if (variant.tile.aligned_input) {
-            EXPECT_THAT(signature, Not(takes_elements("input")));
+            EXPECT_THAT(source, takes_vectors("input"));
         }
         if (variant.tile.aligned_output) {
-            EXPECT_THAT(signature, Not(takes_elements("output")));
+            EXPECT_THAT(source, takes_vectors("output"));
         }
     });
 }

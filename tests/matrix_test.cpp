@@ -69,8 +69,19 @@ TEST(MatrixUnits, KeepANanWhoseMarkIsInItsLowBits) {
 
 TEST(MatrixUnits, AreExactAtTheExtremesOfF32) {
     const Problem layer = problem("conv h=5 c=8 out=8 kernel=3 pad=1 bias=no");
-    for (const auto& [input, weight] : std::vector<std::pair<double, double>>{
-             {FLT_MAX, 1e-3}, {1e-3, FLT_MAX / 2}, {1e18, 1e18}, {FLT_MIN, 1e20}, {1e20, FLT_MIN}, {1e-18, 1e-18}}) {
+    for (const auto& [input, weight] : std::vector<std::pair<double, double>>{{FLT_MAX, 1e-3},
+                                                                              {1e-3, FLT_MAX / 2},
+                                                                              {1e18, 1e18},
+                                                                              {FLT_MIN, 1e20},
+                                                                              {1e20, FLT_MIN},
+                                                                              {1e-18, 1e-18},
+                                                                              {1e-39, 1e20},
+                                                                              {1e-40, 1e20},
+                                                                              {1e-43, 1e20},
+                                                                              {1e20, 1e-40},
+                                                                              {1e20, 1e-43},
+                                                                              {1e-40, 1e37},
+                                                                              {1e15, 1e15}}) {
         SCOPED_TRACE(text("inputs times ", input, ", weights times ", weight));
         Sample data = sample(layer);
         scale(data.input, input);
@@ -78,6 +89,23 @@ TEST(MatrixUnits, AreExactAtTheExtremesOfF32) {
         data.input.set(0, input);
         check_on_matrix_units(layer, data);
     }
+}
+
+TEST(MatrixUnits, KeepInfinityUnderTheSmallestWeights) {
+    const Problem layer = problem("conv h=5 c=8 out=8 kernel=3");
+    Sample data = sample(layer);
+    data.weights = {DataType::f32, std::vector(data.weights.size(), 0x1p-149)};
+    data.input.set(0, HUGE_VAL);
+    for (const char* schedule : {kAligned, "matrix_32x32_split4"}) check_on_matrix_units(layer, data, schedule);
+}
+
+// Each pair of products nearly cancels, so no true sum overflows.
+TEST(MatrixUnits, KeepAllTheBitsOfHugeProductsThatCancel) {
+    const Problem layer = problem("conv h=3 c=64 out=40 bias=no");
+    Sample data = sample(layer);
+    for (size_t i = 0; i < data.input.size(); ++i) data.input.set(i, i % 2 == 0 ? 0x1.003ffep126 : -0x1.fp125);
+    data.weights = {DataType::f32, std::vector(data.weights.size(), 1 + 0x1.ffp-11)};
+    check_on_matrix_units(layer, data);
 }
 
 TEST(MatrixUnits, TakeDenormalHalves) {

@@ -55,6 +55,16 @@ public:
         in_registers(quad, {parts, lane});
     }
 
+    // Takes a quad of channels for all of a lane's pixels at once, and only if the lane needs it.
+    void mend(lowering::Pipelining& pipelining) {
+        in_registers(mended, {store, lane}).reorder(e, n, odd, m).vectorize(e).unroll(n).unroll(odd).unroll(m);
+        const LoopLevel per_quad(mended, odd);
+        is_lost.compute_at(per_quad).store_in(MemoryType::Register);
+        for (const Func& stage : {joined, again}) in_registers(stage, per_quad).vectorize(e).unroll(n);
+        again.update().reorder(e, n, again.rvars()[0]).vectorize(e).unroll(n);
+        pipelining.only_if = is_lost.name();
+    }
+
 private:
     int fragments() const { return tile_.channels / kFragmentChannels; }
     int pixel_fragments() const { return tile_.columns / kFragmentPixels; }
@@ -110,6 +120,7 @@ void matrix_units(lowering::Kernel& kernel, MatrixStages& stages, const Paramete
     warps.read_weights();
     warps.read_pixels();
     warps.finish();
+    if (splits_f32(parameters.type, parameters.tile)) warps.mend(kernel.pipelining);
     kernel.pipelining.reads_ahead = true;
     kernel.pipelining.in_pairs = goes_in_pairs(parameters.type, parameters.tile);
 }

@@ -17,7 +17,12 @@ struct MatrixStages {
     Halide::Func b{"b"};                   // (e, n, chunk, step, ...)
     Halide::Func sum{"sum"};               // (e, part, m, n, ...)
     Halide::Func quad{"quad"};             // (e, m, odd, n, ...): four neighbouring channels of a pixel.
-    Halide::Func result{"result"};         // The same, finished. Each slice takes a share of n.
+    // From here on each slice takes a share of n. The next four are only for an f32 that is multiplied in parts.
+    Halide::Func joined{"joined"};    // The sum of all slices.
+    Halide::Func is_lost{"is_lost"};  // (m, odd, ...): whether any of those is not finite.
+    Halide::Func again{"again"};      // Its update, which takes the sum without the unit, runs only if so.
+    Halide::Func mended{"mended"};
+    Halide::Func result{"result"};  // After the bias and post-ops.
     Halide::Func store{"store"};
 };
 

@@ -53,6 +53,9 @@ struct Pipelining {
     int steps_per_block = 0;
     Expr has_blocks;                // On `fixed_*` scalars alone.
     bool totals_in_memory = false;  // Rather than in registers.
+
+    // If it names a Func of one element, the loops after that Func are left as they are, and skipped where it is 0.
+    std::string only_if;
 };
 
 struct Kernel {

@@ -29,6 +29,10 @@ private:
     void visit(const Store* write) override { types.emplace(write->name, write->value.type()); }
 };
 
+bool is_of(const std::string& array, const std::string& stage) {
+    return array == stage || starts_with(array, stage + ".");
+}
+
 bool reads_global_memory(const Stmt& statement) {
     bool reads = false;
     for_each_expr(statement, [&](const Expr& value) {
@@ -170,6 +174,7 @@ private:
     }
 
     Stmt visit(const For* loop) override {
+        if (flag_.defined()) return IfThenElse::make(flag_ != 0, loop);
         const bool adds_up = sum_ != nullptr && StoredArrays(loop->body).types.count(sum_->name) != 0;
         const bool stages = pipelining_.reads_ahead && reads_global_memory(loop->body);
         if (!adds_up && !stages) return loop;
@@ -189,6 +194,11 @@ private:
         return make_block({start, steps, finish});
     }
 
+    Stmt visit(const Store* write) override {
+        if (is_of(write->name, pipelining_.only_if)) flag_ = load(write->value.type(), write->name, write->index);
+        return IRMutator::visit(write);
+    }
+
     Expr visit(const Cast* widened) override {
         const auto* read = widened->value.as<Load>();
         if (sum_ == nullptr || sum_->type == Float(32) || read == nullptr || read->name != sum_->name)
@@ -199,8 +209,7 @@ private:
     }
 
     Stmt visit(const Allocate* array) override {
-        if (array->name != pipelining_.sum && !starts_with(array->name, pipelining_.sum + "."))
-            return IRMutator::visit(array);
+        if (!is_of(array->name, pipelining_.sum)) return IRMutator::visit(array);
         const ScopedValue<const Allocate*> inside(sum_, array);
         return with_registers(kTotals, Float(32), array->constant_allocation_size(), IRMutator::visit(array),
                               pipelining_.totals_in_memory ? MemoryType::Stack : MemoryType::Register);
@@ -210,6 +219,7 @@ private:
     std::string local_memory_;
     const Pipelining& pipelining_;
     const Allocate* sum_ = nullptr;
+    Expr flag_;
 };
 
 // Halide puts a barrier between any two stages of a work group, even if both are in registers.
