@@ -7,7 +7,10 @@ block()
 endblock()
 get_property(all_operators GLOBAL PROPERTY HALOPS_GENERATORS)
 list(REMOVE_DUPLICATES all_operators)
-set(helper_generators pack_weights pack_words sum_weights self_test pointwise)
+set(weight_generators pack_weights pack_words sum_weights self_test pointwise)
+set(helper_generators ${weight_generators} argmax)
+# Their variants are compiled for a size of element, or serve every type.
+set(halops_typeless_generators fc_weights copy post_ops reduce argmax normalize image)
 list(REMOVE_ITEM all_operators ${helper_generators})
 set(all_types f32 f16 u8 s8)
 
@@ -20,7 +23,7 @@ endif()
 set(HALOPS_KNOWN_OPERATORS "${all_operators}" CACHE INTERNAL "")
 
 # A parent project may set these as plain variables.
-set(HALOPS_OPERATORS "${all_operators}" CACHE STRING "The operators to compile; separable brings depthwise and conv")
+set(HALOPS_OPERATORS "${all_operators}" CACHE STRING "The operators to compile; each brings those that it is made of")
 set(HALOPS_TYPES "${all_types}" CACHE STRING "The types to compile; u8 and s8 share their variants")
 set(HALOPS_PRESET "" CACHE STRING "mobile, for only the schedules that phones use; every schedule if empty")
 set(HALOPS_GENERATOR "" CACHE FILEPATH "A halops_generator built for this machine; built here if empty")
@@ -45,12 +48,15 @@ foreach(kind operators types)
     set(halops_${kind} ${chosen})
     list(REMOVE_ITEM all_${kind} ${chosen})
 endforeach()
-if(separable IN_LIST halops_operators)
-    list(APPEND halops_operators depthwise conv)
-endif()
-if(depthwise IN_LIST halops_operators OR conv IN_LIST halops_operators)
-    list(APPEND halops_operators ${helper_generators})
-endif()
+# Each operator, and the generators that it brings.
+foreach(needs "separable;depthwise;conv" "depthwise;${weight_generators}" "conv;${weight_generators}"
+              "conv_transpose;pack_weights;pack_words;sum_weights;self_test" "matmul;self_test" "pool;reduce"
+              "reduce;argmax" "normalize;pack_weights" "copy;fc_weights")
+    list(POP_FRONT needs operator)
+    if(operator IN_LIST halops_operators)
+        list(APPEND halops_operators ${needs})
+    endif()
+endforeach()
 list(TRANSFORM halops_types REPLACE s8 u8)
 
 include(CMakeDependentOption)

@@ -23,7 +23,9 @@ Arithmetic in_floats(DataType type, bool compensated) {
     floats.start = [type](const Constants& of) { return widen(type, of("bias", stored_type(type), 0)); };
     floats.add_products = [compensated](const Func& sum, const At& at, const Expr& start, const Expr& a, const Expr& b,
                                         const Constants&) { return add_up(sum, at, start, a * b, compensated); };
-    floats.finish = [](Kernel&, const Expr& sum, const Constants&) { return sum; };
+    floats.finish = [type](Kernel&, const Expr& sum, const Constants&, const Arithmetic::Chain& post_ops) {
+        return narrow(type, post_ops(sum));
+    };
     return floats;
 }
 
@@ -80,8 +82,8 @@ Arithmetic integers_in_floats(const Tile& tile) {
         return floats;
     }
     floats.start = [](const Constants&) { return Expr(kFloatOffset); };
-    floats.finish = [](Kernel& kernel, const Expr& sum, const Constants& of) {
-        return requantize(kernel, reinterpret<int>(sum) - kFloatOffsetBits, of);
+    floats.finish = [](Kernel& kernel, const Expr& sum, const Constants& of, const Arithmetic::Chain& post_ops) {
+        return requantize(kernel, reinterpret<int>(sum) - kFloatOffsetBits, of, post_ops);
     };
     return floats;
 }
@@ -126,13 +128,17 @@ Expr add_up(const Func& sum, const std::vector<Var>& at, const Expr& start, cons
         return sum(at);
     }
     sum(at) = {start, 0.0F};
-    const Expr total = sum(at)[0];
-    const Expr corrected = strict_float(term - sum(at)[1]);
-    const Expr next = strict_float(total + corrected);
-    const Expr excess = strict_float((next - total) - corrected);
-    // An infinite sum must stay so.
-    sum(at) = {next, select(abs(excess) < std::numeric_limits<float>::max(), excess, 0.0F)};
+    const auto [next, excess] = add_compensated(sum(at)[0], sum(at)[1], term);
+    sum(at) = {next, excess};
     return sum(at)[0];
+}
+
+std::pair<Expr, Expr> add_compensated(const Expr& total, const Expr& excess, const Expr& term) {
+    const Expr corrected = as_written(term - excess);
+    const Expr next = as_written(total + corrected);
+    const Expr new_excess = as_written(as_written(next - total) - corrected);
+    // An infinite sum must stay so.
+    return {next, select(abs(new_excess) < std::numeric_limits<float>::max(), new_excess, 0.0F)};
 }
 
 }  // namespace halops::generators

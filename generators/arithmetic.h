@@ -11,6 +11,9 @@ struct Arithmetic {
     // Reads one of an output channel's constants: a row of the named array.
     using Constants = std::function<Expr(const char* array, Halide::Type type, int row)>;
 
+    // Applies the post-ops to an f32.
+    using Chain = std::function<Expr(const Expr&)>;
+
     // If set, a term of a sum is a 32-bit word of neighbouring channels, in the input and in the weights.
     bool in_words = false;
     Halide::Type packed_weight;  // As it lies in memory,
@@ -25,17 +28,20 @@ struct Arithmetic {
     std::function<Expr(const Func& sum, const std::vector<Var>& at, Expr start, Expr input, Expr weight,
                        const Constants&)>
         add_products;
-    // From a sum to an f32 that awaits its post-ops; or, in 8-bit, to what is stored.
-    std::function<Expr(Kernel&, Expr sum, const Constants&)> finish;
+    // From a sum to what is stored.
+    std::function<Expr(Kernel&, Expr sum, const Constants&, const Chain&)> finish;
 };
 
 // Defines `sum(at)` as `start` plus `term` over its reduction domain, and returns it. A plain f32 sum of many thousand
 // terms drifts past the allowed error; a compensated one (Kahan's) also keeps what each addition rounded away.
 Expr add_up(const Func& sum, const std::vector<Var>& at, const Expr& start, const Expr& term, bool compensated = false);
 
+// One step of that: the next total, and what it has too much.
+std::pair<Expr, Expr> add_compensated(const Expr& total, const Expr& excess, const Expr& term);
+
 // Whether the weights have zero points for the kernel to take care of, as a `fixed_` test.
 inline Expr has_weight_zeros() {
-    return Kernel::scalar("fixed_has_weight_zeros") != 0;
+    return flag("has_weight_zeros");
 }
 
 }  // namespace halops::generators

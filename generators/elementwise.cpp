@@ -1,25 +1,24 @@
-// A post-op chain on its own: what is computed. Indices are (channel, x, y, batch).
-#include "schedules/elementwise.h"
-
+// A post-op chain on its own: what is computed. Each array has its own type, and repeats where it is broadcast.
 #include "generators/post_ops.h"
+#include "generators/walk.h"
+#include "schedules/turns.h"
 
 namespace halops::generators {
 namespace {
 
 void post_ops(Kernel& kernel, const Parameters& parameters) {
     const int lanes = schedules::elementwise_lanes(parameters, 0);
-    const Tensor input = Tensor::input(kernel, parameters, lanes), output = Tensor::output(kernel, parameters, lanes);
-    const Var c("c"), x("x"), y("y"), n("n");
-    const Tensor::At at = {c, x, y, n};
-    const Expr inside = output.contains(at, 3);
-    Func store("store");
+    schedules::TurnStages stages(parameters.tile);
+    const Expr vectors = Kernel::scalar("vectors");
+    const auto array = [&](const char* name) {
+        return WalkedArray(name, lanes, stages.lane, stages.vector(), stages.vector() < vectors);
+    };
 
-    const Expr value = widen(parameters.type, input.read_if(inside, at));
-    store(c, x, y, n) = output.write_if(
-        inside, at, narrow(parameters.type, apply_post_ops(kernel, parameters, output, value, at, inside)));
+    stages.result(stages.at()) = apply_post_ops(kernel, array("input").read_number(),
+                                                [&](const char* operand) { return array(operand).read_number(); });
+    stages.store(stages.at()) = array("output").write_number(stages.result(stages.at()));
 
-    kernel.launch_over(store, output.extents());
-    schedules::elementwise(kernel, parameters);
+    schedules::in_turns(kernel, stages, vectors);
 }
 
 const Generator kPostOps("post_ops", post_ops);

@@ -80,14 +80,13 @@ Expr Filter::padded(const Tensor::At& at, const Expr& wanted) const {
     const Expr inside = wanted && output.contains(at, 3) && input.contains({at[0], at[1], at[2]}, 1);
     const Expr whole = input.read_if(inside, at, arithmetic.padding);
     const bool may_gather = arithmetic.in_words && input.lanes() == 1 && parameters_.type != DataType::f32;
-    return arithmetic.input(
-        may_gather ? select(Kernel::scalar("fixed_has_words") != 0, whole, gathered_word(at, inside)) : whole);
+    return arithmetic.input(may_gather ? select(flag("has_words"), whole, gathered_word(at, inside)) : whole);
 }
 
 Expr Filter::finish(const Expr& sum, const Expr& column, const Tensor::At& at, const Expr& inside) const {
-    Expr total = arithmetic.finish(kernel_, sum, packed.constants(column));
-    if (!parameters_.is_float()) return total;
-    return narrow(parameters_.type, apply_post_ops(kernel_, parameters_, output, total, at, inside));
+    return arithmetic.finish(kernel_, sum, packed.constants(column), [&](const Expr& value) {
+        return apply_post_ops(kernel_, parameters_, output, value, at, inside);
+    });
 }
 
 }  // namespace halops::generators

@@ -74,8 +74,7 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
     const Tile& tile = parameters.tile;
     const int block_pixels = tile.columns * tile.pixel_threads, chunks = tile.depth / kChunkWords;
     const Expr channel_blocks = Kernel::scalar("blocks_per_group");
-    const Expr pixel_blocks =
-        kernel.derive("pixel_blocks", (product.pixel_count() + (block_pixels - 1)) / block_pixels);
+    const Expr pixel_blocks = kernel.derive("pixel_blocks", (product.pixels + (block_pixels - 1)) / block_pixels);
     const Expr group = block / channel_blocks / pixel_blocks;
     const Expr first_o = block % channel_blocks * block_columns(tile);
     const Expr first_pixel = block / channel_blocks % pixel_blocks * block_pixels;
@@ -84,8 +83,7 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
 
     // A block's operands, and then a lane's.
     const Expr first_term = step * step_terms(tile) + chunk * kChunkWords;
-    const Expr weight_block = group * channel_blocks + block % channel_blocks;
-    weights(place, chunk, step, block) = product.filter.packed.in_block(weight_block, first_term, place);
+    weights(place, chunk, step, block) = product.in_chunk(place, first_term, block % channel_blocks, group);
     patch(place, pixel, chunk, step, block) = product.patch(first_term + place, first_pixel + pixel, group);
     const Expr own_chunk = chunk * tile.slices + slice;
     a(e, r, m, chunk, step, lane, warp, slice, block) =
@@ -93,7 +91,7 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
     b(e, n, chunk, step, lane, warp, slice, block) =
         patch(quarter * 4 + e, warp_pixel + n * kFragmentPixels + row, own_chunk, step, block);
 
-    terms = RDom(0, chunks, 0, product.terms.steps, "terms");
+    terms = RDom(0, chunks, 0, product.steps, "terms");
     const Operands words = {{a(e, 0, m, terms.x, terms.y, lane, warp, slice, block),
                              a(e, 1, m, terms.x, terms.y, lane, warp, slice, block)},
                             b(e, n, terms.x, terms.y, lane, warp, slice, block)};
@@ -123,9 +121,9 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
     const std::vector<Var> output = {e, m, odd, n, lane, warp, slice, block};
     if (is_split) {
         joined(output) = total;
-        total = mended(stages, tile, product.terms.steps * step_terms(tile), [&](const Expr& k) {
-            const Expr weight = product.filter.packed.in_block(weight_block, k / kChunkWords * kChunkWords,
-                                                               place_of(o - first_o, k % kChunkWords));
+        total = mended(stages, tile, product.steps * step_terms(tile), [&](const Expr& k) {
+            const Expr weight = product.in_chunk(place_of(o - first_o, k % kChunkWords), k / kChunkWords * kChunkWords,
+                                                 stages.block % channel_blocks, group);
             return reinterpret<float>(weight) * reinterpret<float>(product.patch(k, own_pixel, group));
         });
     }

@@ -1,7 +1,7 @@
 // The convolution's matrix product, written as the products of fragments that a matrix unit takes.
 #pragma once
 
-#include "generators/convolution.h"
+#include "generators/product.h"
 #include "schedules/convolution/matrix_units.h"
 
 namespace halops::generators {

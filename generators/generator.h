@@ -11,9 +11,15 @@ using Halide::Expr;
 using Halide::Func;
 using Halide::RDom;
 using Halide::Var;
+using lowering::as_written;
 using lowering::call;
 using lowering::Kernel;
 using schedules::Parameters;
+
+// Whether the layer has something, as a test that the kernel's text is cut by.
+inline Expr flag(const std::string& name) {
+    return Kernel::scalar("fixed_" + name) != 0;
+}
 
 // Defines and schedules one kernel.
 using Definition = void (*)(Kernel&, const Parameters&);

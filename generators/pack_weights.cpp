@@ -14,11 +14,12 @@ void pack_weights(Kernel& kernel, const Parameters& parameters) {
     const Var column("column"), row("row"), block("block");
     Func store("store");
 
-    const Expr o = weights.output_channel(column, block, output.extent(0));
-    const Tensor::At from = {o, row % weights.channels(), row / weights.channels()};
+    const auto o = SourceWeights::column_at(column, block, output.extent(0));
+    const Expr channel = row % weights.channels(), tap = row / weights.channels();
     const Expr packed =
-        is_8_bit ? cast<int16_t>(select(weights.has(from), weights.as_signed(from) - weights.zero_point(o), 0))
-                 : weights(from);
+        is_8_bit ? cast<int16_t>(select(weights.has(o, channel, tap),
+                                        weights.as_signed(o, channel, tap) - SourceWeights::zero_point(o), 0))
+                 : weights(o, channel, tap);
     store(column, row, block) = output.write_if(output.contains({column, row, block}), {column, row, block}, packed);
 
     kernel.launch_over(store, output.extents());
@@ -29,8 +30,7 @@ void pack_weights(Kernel& kernel, const Parameters& parameters) {
 // cut rounds, which is wanted unless the rest is multiplied too, or the value would become Inf.
 Expr ready_for_tf32(const Expr& word) {
     const Expr magnitude = cast<int>(word) & 0x7fffffff;
-    const Expr rounded =
-        select(Kernel::scalar("fixed_rounds") != 0, select(magnitude < 0x7f7ff000, word + 0x1000, word), word);
+    const Expr rounded = select(flag("rounds"), select(magnitude < 0x7f7ff000, word + 0x1000, word), word);
     return select(magnitude > 0x7f800000, cast<uint32_t>(0x7fffffff), rounded);
 }
 
@@ -43,16 +43,16 @@ void pack_words(Kernel& kernel, const Parameters& parameters) {
     const Expr words_per_tap = kernel.derive("words_per_tap", (weights.channels() * bits + 31) / 32);
     Func store("store");
 
-    const Expr in_fragments = Kernel::scalar("fixed_in_fragments") != 0;
+    const Expr in_fragments = flag("in_fragments");
     const Expr in_chunk = row % contract::kChunkWords, place = in_chunk * output.extent(0) + column;
-    const Expr o =
-        weights.output_channel(select(in_fragments, contract::channel_at(place), column), block, output.extent(0));
+    const auto o =
+        SourceWeights::column_at(select(in_fragments, contract::channel_at(place), column), block, output.extent(0));
     const Expr term = select(in_fragments, row - in_chunk + contract::word_at(place), row);
     Expr word = cast<uint32_t>(0);
     for (int i = 0; i < 32 / bits; ++i) {
-        const Tensor::At from = {o, term % words_per_tap * (32 / bits) + i, term / words_per_tap};
-        const Expr part =
-            bits == 8 ? cast<uint8_t>(weights.as_signed(from)) : reinterpret(Halide::UInt(bits), weights(from));
+        const Expr channel = term % words_per_tap * (32 / bits) + i, tap = term / words_per_tap;
+        const Expr part = bits == 8 ? cast<uint8_t>(weights.as_signed(o, channel, tap))
+                                    : reinterpret(Halide::UInt(bits), weights(o, channel, tap));
         word = word | cast<uint32_t>(part) << (i * bits);
     }
     if (bits == 32) word = ready_for_tf32(word);

@@ -10,15 +10,15 @@ namespace halops::generators {
 
 class PixelOrder {
 public:
-    // The last patches of an image may overhang it.
-    PixelOrder(Kernel& kernel, const Tensor& output, const Tile& tile)
+    // Of an output with these extents. The last patches of an image may overhang it.
+    PixelOrder(Kernel& kernel, const Tensor::At& extents, const Tile& tile)
         : columns_(tile.patch_columns),
           rows_(tile.patch_rows),
-          across_(kernel.derive("patches_across", (output.extent(1) + (columns_ - 1)) / columns_)),
-          down_(kernel.derive("patches_down", (output.extent(2) + (rows_ - 1)) / rows_)),
+          across_(kernel.derive("patches_across", (extents[1] + (columns_ - 1)) / columns_)),
+          down_(kernel.derive("patches_down", (extents[2] + (rows_ - 1)) / rows_)),
           per_image_(kernel.derive("patches_per_image", across_ * down_)),
-          patches_(kernel.derive("patches", per_image_ * output.extent(3))),
-          output_(output) {}
+          patches_(kernel.derive("patches", per_image_ * extents[3])),
+          extents_(extents) {}
 
     // For an output that is bound as one long row.
     static PixelOrder in_one_row(const Tensor& output) { return PixelOrder(output); }
@@ -47,15 +47,16 @@ public:
 
     Expr is_in_output(const Expr& pixel) const {
         const auto [x, y, n] = position(pixel);
-        return columns_ * rows_ == 1 ? pixel < count() : output_.contains({0, x, y, n}, 1);
+        return columns_ * rows_ == 1 ? pixel < count()
+                                     : within(n, extents_[3]) && within(y, extents_[2]) && within(x, extents_[1]);
     }
 
 private:
-    explicit PixelOrder(const Tensor& row) : patches_(row.extent(1)), output_(row) {}
+    explicit PixelOrder(const Tensor& row) : patches_(row.extent(1)) {}
 
     int columns_ = 1, rows_ = 1;
     Expr across_, down_, per_image_, patches_;
-    Tensor output_;
+    Tensor::At extents_;
 };
 
 }  // namespace halops::generators

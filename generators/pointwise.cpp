@@ -1,6 +1,6 @@
 // Pointwise convolution: what is computed. It is a 1x1 convolution whose pixels lie evenly spaced in the input and in
 // the output, so it is a plain matrix product, and needs none of a window's index math.
-#include "generators/convolution.h"
+#include "generators/product.h"
 
 namespace halops::generators {
 namespace {
@@ -17,7 +17,7 @@ void pointwise(Kernel& kernel, const Parameters& parameters) {
     const Var k = stages.k, pixel = stages.pixel;
     const Expr inside = terms.has(k) && pixels.is_in_output(pixel);
     stages.patch(k, pixel, stages.group) = filter.arithmetic.input(filter.input.read_if(inside, {k, pixel}));
-    multiply_patches(kernel, stages, {filter, terms, pixels, {kernel, "out_per_group", filter.output.lanes()}});
+    multiply_patches(kernel, stages, filter_product(kernel, filter, terms, pixels), parameters.tile);
 
     schedules::convolution(kernel, stages, parameters);
 }

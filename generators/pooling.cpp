@@ -2,16 +2,11 @@
 #include "schedules/pooling.h"
 
 #include "generators/arithmetic.h"
-#include "generators/requantize.h"
+#include "generators/numbers.h"
 #include "generators/window.h"
 
 namespace halops::generators {
 namespace {
-
-// NaN if either is. Halide would fold the test away, so it is OpenCL's function.
-Expr larger(const Expr& a, const Expr& b) {
-    return select(b > a || call("isnan", Halide::Bool(), {b}), b, a);
-}
 
 // How many of an output's taps lie in the input, or in as much of the padding as an average counts.
 Expr counted_taps(const WindowAxis& axis, const Expr& output, const Expr& extent, const char* before,
@@ -21,19 +16,6 @@ Expr counted_taps(const WindowAxis& axis, const Expr& output, const Expr& extent
     };
     return axis.size - taps_over(-Kernel::scalar(before) - axis(output, 0)) -
            taps_over(axis(output, axis.size - 1) - (extent - 1 + Kernel::scalar(after)));
-}
-
-// An 8-bit value counts in steps from its zero point.
-Expr to_float(DataType type, const Expr& stored) {
-    if (type != DataType::u8) return widen(type, stored);
-    return cast<float>((cast<int>(stored) ^ sign_flip()) - Kernel::scalar("input_zero"));
-}
-
-Expr to_stored(DataType type, const Expr& value) {
-    if (type != DataType::u8) return narrow(type, value);
-    const Expr steps =
-        call("round", Halide::Int(32), {clamp(value * Kernel::scalar("rescale", Halide::Float(32)), -256.0F, 256.0F)});
-    return cast<uint8_t>(clamp(steps + Kernel::scalar("output_zero"), 0, 255) ^ sign_flip());
 }
 
 void pool(Kernel& kernel, const Parameters& parameters) {
@@ -46,7 +28,7 @@ void pool(Kernel& kernel, const Parameters& parameters) {
 
     const Tensor::At from = {c, window.x(x, tap.x), window.y(y, tap.y), n};
     const Expr inside = input.contains(from, 1);
-    const Expr value = to_float(parameters.type, input.read_if(inside, from));
+    const Expr value = to_number(parameters.type, "input", input.read_if(inside, from));
     const Expr lowest = -std::numeric_limits<float>::infinity();
     largest(c, x, y, n) = lowest;
     largest(c, x, y, n) = larger(largest(c, x, y, n), select(inside, value, lowest));
@@ -55,9 +37,9 @@ void pool(Kernel& kernel, const Parameters& parameters) {
                        counted_taps(window.y, y, input.extent(2), "counted_top", "counted_bottom");
 
     // The kernel's text keeps only the reduction that is picked here.
-    const Expr pooled = select(Kernel::scalar("fixed_is_max") != 0, largest(c, x, y, n), total / cast<float>(count));
+    const Expr pooled = select(flag("is_max"), largest(c, x, y, n), total / cast<float>(count));
     store(c, x, y, n) =
-        output.write_if(output.contains({c, x, y, n}, 3), {c, x, y, n}, to_stored(parameters.type, pooled));
+        output.write_if(output.contains({c, x, y, n}, 3), {c, x, y, n}, to_stored(parameters.type, "output", pooled));
 
     kernel.launch_over(store, output.extents());
     schedules::pooling(kernel, {largest, sum}, parameters);

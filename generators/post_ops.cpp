@@ -1,5 +1,6 @@
 #include "generators/post_ops.h"
 
+#include "generators/numbers.h"
 #include "halops/post_op.h"
 
 namespace halops::generators {
@@ -19,6 +20,12 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
     const auto between = [&](const Expr& x, const Expr& lo, const Expr& hi) {
         return select(x != x, x, builtin("fmin", {builtin("fmax", {x, lo}), hi}));  // NOLINT(misc-redundant-expression)
     };
+    const auto softplus = [&] {
+        return at_least(v, number(0)) + builtin("log1p", {builtin("exp", {-1.0F * builtin("fabs", {v})})});
+    };
+    const auto power = [&](const Expr& exponent) {
+        return select(v != v, v, builtin("pow", {v, exponent}));
+    };  // NOLINT(misc-redundant-expression)
     switch (kind) {
         case Kind::identity: return v;
         case Kind::relu: return at_least(v, number(0));
@@ -31,8 +38,7 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
         case Kind::sqrt: return builtin("sqrt", {v});
         case Kind::sigmoid: return sigmoid(v);
         case Kind::tanh: return a * builtin("tanh", {b * v});
-        case Kind::softplus:
-            return at_least(v, number(0)) + builtin("log1p", {builtin("exp", {-1.0F * builtin("fabs", {v})})});
+        case Kind::softplus: return softplus();
         case Kind::elu: return select(v >= 0.0F, v, a * builtin("expm1", {v}));
         case Kind::swish: return v * sigmoid(a * v);
         case Kind::gelu: return v * 0.5F * builtin("erfc", {v * -0.70710678F});
@@ -42,6 +48,22 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
         case Kind::prelu: return select(v > 0.0F, v, v * t);
         // Unlike the others, this could drop a NaN in `v`.
         case Kind::prelu_slope: return select(t > 0.0F && v == v, t, t * v);  // NOLINT(misc-redundant-expression)
+        case Kind::sub: return v - t;
+        case Kind::rsub: return t - v;
+        case Kind::div: return v / t;
+        case Kind::rdiv: return t / v;
+        case Kind::min: return select(t < v || t != t, t, v);  // NOLINT(misc-redundant-expression)
+        case Kind::max: return select(t > v || t != t, t, v);  // NOLINT(misc-redundant-expression)
+        case Kind::hard_sigmoid: return between(a * v + b, number(0), number(1));
+        case Kind::mish: return v * builtin("tanh", {softplus()});
+        // (1 + tanh x) / 2 is sigmoid(2 x), which keeps its accuracy below zero.
+        case Kind::gelu_tanh: return v * sigmoid(v * (1.5957691F + 0.071354816F * v * v));
+        case Kind::exp: return builtin("exp", {v});
+        case Kind::log: return builtin("log", {v});
+        case Kind::erf: return builtin("erf", {v});
+        case Kind::reciprocal: return 1.0F / v;
+        case Kind::pow: return power(a);
+        case Kind::pow_operand: return power(t);
     }
     return {};
 }
@@ -70,31 +92,24 @@ Expr apply_chain(Kernel& kernel, const std::string& name, const std::vector<Expr
     return call(name + "_chain", Float(32), arguments);
 }
 
-// An operand has the output's extents, and a stride of zero where it is broadcast. One that is not aligned as the
-// output is has its lanes read one by one.
-Expr read_operand(Kernel& kernel, const std::string& name, DataType type, const Tensor& output, const Tensor::At& at,
-                  const Expr& inside) {
-    Expr scattered = Tensor::strided(name, stored_type(type), 4).read_if(inside, at);
-    if (output.lanes() == 1) return scattered;
-    const Expr is_aligned = Kernel::scalar("fixed_" + name + "_is_aligned") != 0;
-    Kernel unchecked;  // The rules of an aligned tensor hold only for that form.
-    const Tensor aligned(unchecked, name, stored_type(type), Layout::nhwc, output.lanes());
-    kernel.derived.insert(kernel.derived.end(), unchecked.derived.begin(), unchecked.derived.end());
-    return select(is_aligned, aligned.read_if(inside, at), scattered);
-}
-
 }  // namespace
 
 Expr apply_activations(Kernel& kernel, const std::string& name, const Expr& value) {
     return apply_chain(kernel, name, {value, 0.0F, 0.0F});
 }
 
+Expr apply_post_ops(Kernel& kernel, const Expr& value, const std::function<Expr(const char*)>& operand) {
+    return apply_chain(kernel, "post", {value, operand("first_operand"), operand("second_operand")});
+}
+
+// An operand has the output's extents, and a stride of zero where it is broadcast.
 Expr apply_post_ops(Kernel& kernel, const Parameters& parameters, const Tensor& output, const Expr& value,
                     const Tensor::At& at, const Expr& inside) {
-    const auto operand = [&](const char* name) {
-        return widen(parameters.type, read_operand(kernel, name, parameters.type, output, at, inside));
-    };
-    return apply_chain(kernel, "post", {value, operand("first_operand"), operand("second_operand")});
+    return apply_post_ops(kernel, value, [&](const char* name) {
+        const Expr stored = read_in_any_view(kernel, name, stored_type(parameters.type), output.lanes(),
+                                             [&](const Tensor& operand) { return operand.read_if(inside, at); });
+        return to_number(parameters.type, name, stored);
+    });
 }
 
 }  // namespace halops::generators

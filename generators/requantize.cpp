@@ -1,13 +1,13 @@
 #include "generators/requantize.h"
 
 #include "contract/requantization_table.h"
-#include "generators/post_ops.h"
 
 namespace halops::generators {
 
 using namespace Halide;
 
-Expr requantize_in_f32(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of) {
+Expr requantize_in_f32(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of,
+                       const Arithmetic::Chain& /*post_ops*/) {
     const Expr zero = Kernel::scalar("output_zero");
     const auto on_host = [&](const char* name, const Expr& value) {
         return reinterpret<float>(kernel.derive(name, reinterpret<int>(cast<float>(value))));
@@ -20,7 +20,8 @@ Expr requantize_in_f32(Kernel& kernel, const Expr& sum, const Arithmetic::Consta
                          sign_flip());
 }
 
-Expr requantize(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of) {
+Expr requantize(Kernel& /*kernel*/, const Expr& sum, const Arithmetic::Constants& of,
+                const Arithmetic::Chain& post_ops) {
     using namespace requantization;
     const auto table = [&](Row row) { return of("requantization", Int(32), row); };
     const Expr bias = of("bias", Int(32), 0);
@@ -33,17 +34,20 @@ Expr requantize(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of
     const Expr a = (between(sum, less_bias(~table(limit)), less_bias(table(limit))) + bias) * table(factor);
     const Expr nudge = (wide(table(nudge_high)) << 32) | wide(cast<uint32_t>(table(nudge_low)));
     // Which way a negative tie goes makes no difference if negative results are clamped away.
-    const Expr signed_nudge = select(Kernel::scalar("fixed_has_negatives") != 0,
-                                     wide(a & reinterpret<int>(cast<uint32_t>(table(factor)) << 31)) + nudge, nudge);
+    const Expr signed_nudge =
+        select(flag("has_negatives"), wide(a & reinterpret<int>(cast<uint32_t>(table(factor)) << 31)) + nudge, nudge);
     const Expr product = call("multiply_wide", Int(64), {a, table(multiplier), signed_nudge});
     const Expr scaled = cast<int>(product >> 32) >> cast<uint32_t>(table(shift));
 
     // A chain of clamps is only these two bounds.
     const Expr zero = Kernel::scalar("output_zero"), scale = Kernel::scalar("output_scale", Float(32));
     const Expr steps = between(scaled, Kernel::scalar("output_lowest") - zero, Kernel::scalar("output_highest") - zero);
-    const Expr real = apply_activations(kernel, "post", cast<float>(steps) * scale);
+    // An operand may bring a sum back into the output's range, or magnify it, so then it is neither clamped nor
+    // rounded.
+    const Expr unrounded = cast<float>(call("add_sat", Int(32), {sum, bias})) * reinterpret<float>(table(ratio));
+    const Expr real = post_ops(select(flag("has_operands"), unrounded, cast<float>(steps)) * scale);
     const Expr again = between(call("round", Int(32), {real / scale}), -zero, 255 - zero);
-    return cast<uint8_t>((select(Kernel::scalar("fixed_has_chain") != 0, again, steps) + zero) ^ sign_flip());
+    return cast<uint8_t>((select(flag("has_chain"), again, steps) + zero) ^ sign_flip());
 }
 
 }  // namespace halops::generators

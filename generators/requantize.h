@@ -2,6 +2,7 @@
 #pragma once
 
 #include "generators/arithmetic.h"
+#include "generators/numbers.h"
 
 namespace halops::generators {
 
@@ -10,13 +11,10 @@ inline Expr sign_flip() {
     return Kernel::scalar("fixed_flip");
 }
 
-// GPUs convert between integers and floats slowly. Added to this, a small integer lies in the mantissa as it is.
-constexpr float kFloatOffset = 0x1.8p23F;
-constexpr int kFloatOffsetBits = 0x4b400000;
-
 // The sum is an s32, without its bias.
-Expr requantize(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of);
+Expr requantize(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of, const Arithmetic::Chain& post_ops);
 // The sum is an f32, with its bias. The result is within 1 of the other's, and the post-ops are all clamps.
-Expr requantize_in_f32(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of);
+Expr requantize_in_f32(Kernel& kernel, const Expr& sum, const Arithmetic::Constants& of,
+                       const Arithmetic::Chain& post_ops);
 
 }  // namespace halops::generators

@@ -23,8 +23,8 @@ void self_test(Kernel& kernel, const Parameters& parameters) {
     const auto widened = [&](int which) { return widen(DataType::f16, cast<uint16_t>(word(which))); };
     Func store("store");
 
-    const Expr halves = select(Kernel::scalar("fixed_half") != 0, cast<float>(half(0) * half(1) + half(2)),
-                               widened(0) * widened(1) + widened(2));
+    const Expr halves =
+        select(flag("half"), cast<float>(half(0) * half(1) + half(2)), widened(0) * widened(1) + widened(2));
     const Expr dots = cast<int>(word(2)) + lowering::accumulating_call("dot", Int(32), {word(0), word(1)});
     const auto product = [&](const char* name, Type type) {
         return reinterpret<int>(

@@ -2,9 +2,9 @@
 // result. To the depthwise stage, each patch of output pixels is a small image of its own.
 #include "schedules/separable.h"
 
-#include "generators/convolution.h"
 #include "generators/depthwise.h"
 #include "generators/post_ops.h"
+#include "generators/product.h"
 
 namespace halops::generators {
 namespace {
@@ -16,7 +16,7 @@ void separable(Kernel& kernel, const Parameters& parameters) {
     window_weights.guard_columns();
     const Window window(kernel, parameters.tile);
     const Terms terms(kernel, parameters.tile, filter, 1, 1, always());
-    const PixelOrder pixels(kernel, filter.output, parameters.tile);
+    const PixelOrder pixels(kernel, filter.output.extents(), parameters.tile);
     schedules::DepthwiseStages first;
     schedules::ConvolutionStages second;
 
@@ -31,7 +31,7 @@ void separable(Kernel& kernel, const Parameters& parameters) {
     const auto [column, row, its_patch] = pixels.in_patch(second.pixel);
     second.patch(second.k, second.pixel, second.group) =
         select(terms.channels.has(second.k), first.result(second.k, column, row, its_patch), 0.0F);
-    multiply_patches(kernel, second, {filter, terms, pixels, {kernel, "out_per_group", filter.output.lanes()}});
+    multiply_patches(kernel, second, filter_product(kernel, filter, terms, pixels), parameters.tile);
 
     schedules::separable(kernel, first, second, parameters);
 }

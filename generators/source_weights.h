@@ -1,38 +1,61 @@
 // The caller's weights, as the kernels that pack them read them.
 #pragma once
 
+#include "generators/phases.h"
 #include "generators/tensor.h"
 
 namespace halops::generators {
 
+// The array is indexed (output channel, input channel, tap, group), with both channels within their group.
 class SourceWeights {
 public:
-    explicit SourceWeights(DataType type) : weights_(Tensor::strided("input", stored_type(type), 3)) {}
+    // An output channel within one of the launch's groups. It is past the last if its column is a filler.
+    struct Column {
+        Expr o, group;
+    };
+
+    explicit SourceWeights(DataType type) : type_(type), weights_(Tensor::strided("input", stored_type(type), 4)) {}
 
     Expr channels() const { return weights_.extent(1); }
-    Expr taps() const { return weights_.extent(2); }
+    static Expr taps() { return Kernel::scalar("kernel_x") * Kernel::scalar("kernel_y"); }
 
-    // The output channel of a column in one of the packed matrix's blocks; past the last if the column is a filler.
-    Expr output_channel(const Expr& column, const Expr& block, const Expr& block_columns) const {
-        const Expr outputs = Kernel::scalar("out_per_group"), blocks = Kernel::scalar("blocks_per_group");
-        const Expr in_group = block % blocks * block_columns + column;
-        return select(in_group < outputs, block / blocks * outputs + in_group, weights_.extent(0));
+    // A column in one of the packed matrix's blocks.
+    static Column column_at(const Expr& column, const Expr& block, const Expr& block_columns) {
+        const Expr blocks = Kernel::scalar("blocks_per_group");
+        return {block % blocks * block_columns + column, block / blocks};
     }
 
-    Expr has(const Tensor::At& at) const { return weights_.contains(at); }
-    // At (output channel, input channel, tap); zero bits outside.
-    Expr operator()(const Tensor::At& at) const { return weights_(at); }
+    Expr has(const Column& column, const Expr& channel, const Expr& tap) const {
+        const Expr width = Kernel::scalar("kernel_x");
+        return tap < taps() && Phase("x", column.group).has_tap(tap % width) &&
+               Phase("y", column.group).has_tap(tap / width) && weights_.contains({column.o, channel});
+    }
+
+    // Zero bits where there is no weight. An f16 layer's may come as f32.
+    Expr operator()(const Column& column, const Expr& channel, const Expr& tap) const {
+        const Expr width = Kernel::scalar("kernel_x");
+        const Expr own_tap = Phase("y", column.group).tap(tap / width) * Kernel::scalar("all_taps_x") +
+                             Phase("x", column.group).tap(tap % width);
+        const Tensor::At at = {column.o, channel, own_tap, Phase::own_group(column.group)};
+        Expr stored = weights_.read_if(has(column, channel, tap), at);
+        if (type_ != DataType::f16) return stored;
+        const Expr wide = Tensor::strided("input", Halide::Float(32), 4).read_if(has(column, channel, tap), at);
+        return select(flag("input_is_f32"), narrow(type_, wide), stored);
+    }
 
     // An 8-bit weight, and its channel's zero point, as signed bytes.
-    Expr as_signed(const Tensor::At& at) const { return select(has(at), to_signed(weights_(at)), 0); }
-    Expr zero_point(const Expr& o) const {
-        const Expr own = Tensor::strided("zero_points", Halide::UInt(8), 1)({o});
-        return select(Kernel::scalar("fixed_has_zero_points") != 0, to_signed(own), Kernel::scalar("zero_point"));
+    Expr as_signed(const Column& column, const Expr& channel, const Expr& tap) const {
+        return select(has(column, channel, tap), to_signed((*this)(column, channel, tap)), 0);
+    }
+    static Expr zero_point(const Column& column) {
+        const Expr own = Tensor::strided("zero_points", Halide::UInt(8), 2)({column.o, Phase::own_group(column.group)});
+        return select(flag("has_zero_points"), to_signed(own), Kernel::scalar("zero_point"));
     }
 
 private:
     static Expr to_signed(const Expr& stored) { return (cast<int>(stored) ^ Kernel::scalar("flip")) - 128; }
 
+    DataType type_;
     Tensor weights_;
 };
 

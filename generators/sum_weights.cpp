@@ -13,12 +13,12 @@ void sum_weights(Kernel& kernel, const Parameters& parameters) {
     const SourceWeights weights(DataType::u8);
     const Tensor output = Tensor::strided("output", Halide::Int(32), 3);
     const Var column("column"), block("block"), row("row");
-    const RDom term(0, weights.channels(), 0, weights.taps(), "term");
+    const RDom term(0, weights.channels(), 0, SourceWeights::taps(), "term");
     Func sum("sum"), store("store");
 
-    const Expr o = weights.output_channel(column, block, output.extent(0));
-    const Expr total = add_up(sum, {column, block}, 0, weights.as_signed({o, term.x, term.y}));
-    const Expr input_zero = Kernel::scalar("input_zero"), zero = weights.zero_point(o);
+    const auto o = SourceWeights::column_at(column, block, output.extent(0));
+    const Expr total = add_up(sum, {column, block}, 0, weights.as_signed(o, term.x, term.y));
+    const Expr input_zero = Kernel::scalar("input_zero"), zero = SourceWeights::zero_point(o);
     const Expr start = zero * Kernel::scalar("padded_terms") * (input_zero + 1) - input_zero * total;
     const Expr word = cast<int>(cast<uint32_t>(zero & 255) * 0x01010101);
     store(column, block, row) =

@@ -100,4 +100,14 @@ Expr Tensor::write_if(const Expr& wanted, const At& at, const Expr& value) const
     return lowering::write(array_, wanted, index(at), value);
 }
 
+Expr read_in_any_view(Kernel& kernel, const std::string& name, Type type, int lanes,
+                      const std::function<Expr(const Tensor&)>& read) {
+    Expr scattered = read(Tensor::strided(name, type, 4));
+    if (lanes == 1) return scattered;
+    Kernel unchecked;  // The rules of an aligned tensor hold only for that form.
+    const Tensor aligned(unchecked, name, type, Layout::nhwc, lanes);
+    for (const auto& [scalar, value] : unchecked.derived) kernel.derive(scalar, value);
+    return select(Kernel::scalar("fixed_" + name + "_is_aligned") != 0, read(aligned), scattered);
+}
+
 }  // namespace halops::generators

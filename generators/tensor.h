@@ -54,4 +54,9 @@ private:
     Expr vectors_;  // Along the first axis.
 };
 
+// Reads a tensor of four axes with any strides: in vectors of `lanes` if it turns out to be aligned to them, and
+// otherwise lane by lane.
+Expr read_in_any_view(Kernel& kernel, const std::string& name, Halide::Type type, int lanes,
+                      const std::function<Expr(const Tensor&)>& read);
+
 }  // namespace halops::generators

@@ -40,7 +40,6 @@ public:
           vectors_(kernel.derive("term_vectors", per_row_ * height)) {
         const int step = contract::step_terms(tile);
         steps = kernel.derive("steps", (vectors_ * lanes_ + (step - 1)) / step);
-        all = RDom(0, steps * step, "term");
     }
 
     Expr tap_y(const Expr& k) const { return select(one_tap_, 0, k / lanes_ / per_row_); }
@@ -54,7 +53,6 @@ public:
 
     const GroupChannels channels;
     Expr steps;
-    RDom all;
 
 private:
     Expr tap(const Expr& k) const { return select(one_tap_, 0, k / lanes_ / per_tap_); }

@@ -14,7 +14,7 @@ function(variant generator schedule)
         set(arg_TYPES ${arg_MOBILE})
     endif()
     foreach(type IN LISTS arg_TYPES)
-        if(generator IN_LIST halops_operators AND (type IN_LIST halops_types OR generator STREQUAL "fc_weights"))
+        if(generator IN_LIST halops_operators AND (type IN_LIST halops_types OR generator IN_LIST halops_typeless_generators))
             halops_add_variant(halops_variants ${generator} ${schedule}
                 TYPES ${type} LAYOUTS ${arg_LAYOUTS} STORAGES ${arg_STORAGES} TILE ${arg_TILE})
         endif()

@@ -37,7 +37,7 @@ private:
     Halide::GeneratorParam<int> rows_{"rows", kDefault.rows, 1, 16};
     Halide::GeneratorParam<int> threads_{"threads", kDefault.threads, 1, 1024};
     Halide::GeneratorParam<int> pixel_threads_{"pixel_threads", kDefault.pixel_threads, 1, 1024};
-    Halide::GeneratorParam<int> slices_{"slices", kDefault.slices, 1, 64};
+    Halide::GeneratorParam<int> slices_{"slices", kDefault.slices, 1, 1024};
     Halide::GeneratorParam<int> depth_{"depth", kDefault.depth, 4, 128};
     Halide::GeneratorParam<bool> local_{"local", kDefault.local};
     Halide::GeneratorParam<bool> row_by_row_{"row_by_row", kDefault.row_by_row};

@@ -48,6 +48,7 @@ depthwise(7x7_7x1x4        7 1   7 1 4  ${aligned} row_by_row=true ${phone_float
 depthwise(any_4x1x4        0 0   4 1 4  ${aligned} ${phone_floats} ${storages})
 depthwise(any_2x1x4        0 0   2 1 4  ${aligned} ${phone_floats} ${storages})
 depthwise(any_4x2x1        0 0   4 2 1  ${phone_floats})
+depthwise(any_4x1x1        0 0   4 1 1  ${phone_floats} ${layouts})
 depthwise(3x3_1x8x1        3 1   1 8 1  ${floats} ${nchw})
 depthwise(3x3s2_1x4x1      3 2   1 4 1  ${floats} ${nchw})
 depthwise(5x5_2x7x1        5 1   2 7 1  ${floats} ${nchw})
@@ -91,8 +92,9 @@ depthwise(7x7_7x4x1_fast   7 1   7 4 1  fast=true ${bytes})
 depthwise(7x7_14x1x4_fast  7 1  14 1 4  ${aligned} row_by_row=true fast=true ${bytes})
 
 # Direct convolution, for any window: local_<pixels>x<channels> of a work group's block, register_ of a work item's tile.
+set(generator conv)
 function(conv schedule columns channels pixel_threads threads slices depth)
-    variant(conv ${schedule} TILE columns=${columns} channels=${channels}
+    variant(${generator} ${schedule} TILE columns=${columns} channels=${channels}
         pixel_threads=${pixel_threads} threads=${threads} slices=${slices} depth=${depth} ${ARGN})
 endfunction()
 
@@ -190,9 +192,63 @@ separable(any_16x32_split8     0 0  2 1  4  4   4  8   8 16  local=true ${aligne
 separable(any_16x32_split8_any 0 0  2 1  4  4   4  8   8 16  local=true)
 separable(3x3_register_4x16    3 1  2 2  4 16  64  1   1  4  ${aligned})
 
-variant(post_ops vector ${phone_floats} TILE channels=4 threads=256 ${aligned})
-variant(post_ops scalar ${phone_floats} ${layouts})
-variant(post_ops general ${always_floats} ${layouts} TILE threads=16)
+# Transposed convolution, and the product of two tensors. Their names and columns are those of direct convolution.
+set(generator conv_transpose)
+conv(local_64x64             8  4   8 16   1 32  local=true ${aligned} ${floats})
+conv(local_128x16            4  4  32  4   1 16  local=true ${aligned} ${floats})
+conv(local_16x32_split8      4  4   4  8   8 16  local=true ${aligned} ${floats})
+conv(local_64x64_any         8  4   8 16   1 16  local=true ${floats} ${layouts})
+conv(register_4x4_any_output 4  4  64  1   1  4  aligned_input=true ${phone_floats})
+conv(register_2x8            2  8   8  8   1  4  ${aligned} ${phone_floats})
+conv(register_2x4_any        2  4   8  8   1  4  ${phone_floats} ${layouts})
+conv(register_2x4_dot        2  4   8  8   1  4  dot=true ${aligned} ${phone_bytes})
+conv(register_2x4_any        2  4   8  8   1  4  ${phone_bytes})
+conv(general                 1  4  16  1   1  4  compensated=true ${always_floats} ${layouts})
+conv(general                 1  4  16  1   1  4  ${phone_bytes} ${layouts})
+conv(matrix_48x32           48 32   2  2   1 16  ${matrix} TYPES f32 f16 u8)
+conv(matrix_32x32           32 32   4  1   1 16  ${matrix} TYPES f32 f16)
+conv(matrix_32x32_split4    32 32   1  1   4 16  ${matrix} TYPES f32 f16)
+
+set(generator matmul)
+conv(local_64x64             8  4   8 16   1 16  local=true aligned_output=true ${floats})
+conv(local_64x64_any         8  4   8 16   1 16  local=true ${floats})
+conv(local_16x32_split8_any  4  4   4  8   8  8  local=true ${floats})
+conv(register_4x4_any        4  4   8  8   1  4  ${phone_floats})
+conv(general                 1  4  16  1   1  4  compensated=true ${always_floats})
+conv(matrix_32x32_local     32 32   2  2   1 16  ${staged} aligned_output=true ${floats})
+conv(matrix_32x32_local_any 32 32   2  2   1 16  ${staged} ${floats})
+
+# Each of these serves every type and layout. `_xN` is how many vectors or rows a work item takes.
+set(any_type TYPES f32)
+set(phone_any_type TYPES f32 MOBILE f32)
+variant(post_ops vector ${phone_any_type} TILE channels=4 threads=256 ${aligned})
+variant(post_ops vector_x4 ${any_type} TILE channels=4 columns=4 threads=128 ${aligned})
+variant(post_ops scalar ${phone_any_type})
+variant(post_ops scalar_x8 ${any_type} TILE columns=8 threads=256)
+variant(post_ops general ${phone_any_type} TILE threads=16)
+
+variant(image pixel ${phone_any_type} TILE threads=128)
+variant(image pixel_x4 ${any_type} TILE rows=4 threads=128)
+variant(image general ${phone_any_type} TILE threads=16)
+
+# Rows of terms: along_ or across_<work items to a row>, as a row lies in memory.
+function(rows schedule channels columns slices threads)
+    foreach(generator reduce argmax normalize)
+        variant(${generator} ${schedule} TILE channels=${channels} columns=${columns} slices=${slices} threads=${threads} ${ARGN})
+    endforeach()
+endfunction()
+
+rows(along_8_vector    4 2    8  16  row_by_row=true ${phone_any_type})
+rows(along_64_vector   4 3   64   2  row_by_row=true ${phone_any_type})
+rows(along_256_vector  4 4  256   1  row_by_row=true ${any_type})
+rows(along_8           1 4    8  16  row_by_row=true ${phone_any_type})
+rows(along_32          1 8   32   4  row_by_row=true ${any_type})
+rows(along_256         1 8  256   1  row_by_row=true ${any_type})
+rows(across_1_vector   4 4    1 128  ${phone_any_type})
+rows(across_16_vector  4 4   16  16  ${phone_any_type})
+rows(across_1          1 4    1 256  ${phone_any_type})
+rows(across_8          1 8    8  32  ${phone_any_type})
+rows(general           1 1    1  16  ${phone_any_type})
 
 # Fully-connected weight conversion, by element size. Order ko counts as NHWC, and ok as NCHW.
 set(sizes TYPES u8 u16 u32 u64)
@@ -200,11 +256,22 @@ set(vector_lanes 16 8 4 2)
 set(vector_types u8 u16 u32 u64)
 foreach(type lanes IN ZIP_LISTS vector_types vector_lanes)
     variant(fc_weights rows_16_bytes TYPES ${type} TILE channels=${lanes} threads=256 ${aligned})
+    variant(copy vector TYPES ${type} MOBILE ${type} TILE channels=${lanes} threads=256 ${aligned})
 endforeach()
 variant(fc_weights transpose_64x64 ${sizes} ${nchw}
     TILE local=true threads=32 columns=2 pixel_threads=8 rows=8)
 variant(fc_weights scalar ${sizes} ${layouts})
 variant(fc_weights general ${sizes} MOBILE u8 u16 u32 u64 ${layouts} TILE threads=16)
+
+variant(copy scalar_x8 ${sizes} TILE columns=8 threads=256)
+variant(copy scalar ${sizes} MOBILE u8 u16 u32 u64)
+variant(copy general ${sizes} MOBILE u8 u16 u32 u64 TILE threads=16)
+
+variant(resize vector TYPES f32 f16 u8 MOBILE f16 u8 TILE channels=4 threads=128 ${aligned})
+variant(resize vector_x4 TYPES f32 f16 u8 TILE channels=4 rows=4 threads=128 ${aligned})
+variant(resize scalar_x2 TYPES f32 f16 u8 MOBILE f16 u8 ${layouts} TILE rows=2 threads=128)
+variant(resize scalar_x8 TYPES f32 f16 u8 ${layouts} TILE rows=8 threads=128)
+variant(resize general ${always} ${layouts} TILE threads=16)
 
 variant(pool vector TYPES f32 f16 u8 MOBILE f16 u8 TILE channels=4 threads=128 ${aligned})
 variant(pool scalar TYPES f32 f16 u8 MOBILE f16 u8 ${layouts})

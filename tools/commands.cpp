@@ -26,8 +26,8 @@ void read_weights(const Signature& arrays, std::map<std::string, std::string> pa
         // A bias that is not given is zero.
         if (path.empty() && array.name.find("bias") == std::string::npos)
             throw BadInput(option_for(array.name) + ": missing, and the problem needs it");
-        sample.array(array) =
-            path.empty() ? HostArray(array.type, array.outputs) : read_npy(path, array.type, array.shape);
+        sample.array(array) = path.empty() ? HostArray(array.type, array.outputs)
+                                           : read_npy(path, array.type, array.shape, array.type == DataType::f16);
     }
     for (const auto& [name, path] : paths) {
         if (!path.empty()) throw BadInput(option_for(name) + ": given, but the problem has no use for it");
@@ -36,7 +36,7 @@ void read_weights(const Signature& arrays, std::map<std::string, std::string> pa
 
 Sample read_sample(const Problem& problem, const Signature& arrays, const RunFiles& files) {
     if (files.operands.size() != arrays.operands.size()) {
-        throw BadInput("--operand: " + std::to_string(files.operands.size()) + " given, but the post-ops need " +
+        throw BadInput("--operand: " + std::to_string(files.operands.size()) + " given, but the problem needs " +
                        std::to_string(arrays.operands.size()));
     }
     Sample sample;

@@ -59,9 +59,15 @@ double HostArray::get(size_t index) const {
         case DataType::f16: return fp16_ieee_to_fp32_value(load<uint16_t>(bytes, index));
         case DataType::u8: return bytes[index];
         case DataType::s8: return load<int8_t>(bytes, index);
+        case DataType::u16: return load<uint16_t>(bytes, index);
+        case DataType::s16: return load<int16_t>(bytes, index);
+        case DataType::u32: return load<uint32_t>(bytes, index);
         case DataType::s32: return load<int32_t>(bytes, index);
-        default: throw std::logic_error("no arithmetic on " + to_string(type));
+        case DataType::u64: return static_cast<double>(load<uint64_t>(bytes, index));
+        case DataType::s64: return static_cast<double>(load<int64_t>(bytes, index));
+        case DataType::f64: return load<double>(bytes, index);
     }
+    throw std::logic_error("an array has no type");
 }
 
 void HostArray::set(size_t index, double value) {
@@ -70,8 +76,13 @@ void HostArray::set(size_t index, double value) {
         case DataType::f16: return store(bytes, index, fp16_ieee_from_fp32_value(static_cast<float>(value)));
         case DataType::u8: return store(bytes, index, static_cast<uint8_t>(value));
         case DataType::s8: return store(bytes, index, static_cast<int8_t>(value));
+        case DataType::u16: return store(bytes, index, static_cast<uint16_t>(value));
+        case DataType::s16: return store(bytes, index, static_cast<int16_t>(value));
+        case DataType::u32: return store(bytes, index, static_cast<uint32_t>(value));
         case DataType::s32: return store(bytes, index, static_cast<int32_t>(value));
-        default: throw std::logic_error("no arithmetic on " + to_string(type));
+        case DataType::u64: return store(bytes, index, static_cast<uint64_t>(value));
+        case DataType::s64: return store(bytes, index, static_cast<int64_t>(value));
+        case DataType::f64: return store(bytes, index, value);
     }
 }
 
@@ -93,6 +104,8 @@ HostArray& Sample::array(const WeightSignature& which) {
 Weights Sample::as_weights() const {
     Weights all{weights.bytes, bias.bytes, pointwise_weights.bytes, pointwise_bias.bytes, scales.bytes};
     all.weight_zero_points = zero_points.bytes;
+    std::tie(all.weights.type, all.bias.type, all.pointwise_weights.type, all.pointwise_bias.type) =
+        std::tie(weights.type, bias.type, pointwise_weights.type, pointwise_bias.type);
     return all;
 }
 
@@ -122,7 +135,8 @@ Sample random_sample(const Problem& problem, uint32_t seed) {
         sample.scales.set(o, ratio * arrays.output.quantization.scale / arrays.input.quantization.scale);
     }
     for (const TensorDesc& operand : arrays.operands)
-        sample.operands.push_back(random_array(operand.type, operand.elements(), 2, seeds));
+        sample.operands.push_back(
+            random_array(operand.type, operand.elements(), size_of(operand.type) == 1 ? 0 : 2, seeds));
     return sample;
 }
 

@@ -72,12 +72,13 @@ HostArray to_c_order(const HostArray& array, const std::vector<size_t>& shape) {
 
 }  // namespace
 
-HostArray read_npy(const std::string& path, DataType type, const std::vector<int64_t>& shape) {
+HostArray read_npy(const std::string& path, DataType type, const std::vector<int64_t>& shape, bool takes_f32) {
     std::ifstream file(path, std::ios::binary);
     if (!file) throw BadInput(path + ": " + std::strerror(errno));
     const Header header = read_header(file, path);
     const std::vector<size_t> wanted(shape.begin(), shape.end());
     // A type's first character is its byte order.
+    if (takes_f32 && header.type.find("f4") == 1) type = DataType::f32;
     if (header.type.empty() || header.type.substr(1) != type_code(type).substr(1)) {
         throw BadInput(path + ": its type is '" + header.type + "', but the problem needs " + to_string(type) + " ('" +
                        type_code(type) + "')");

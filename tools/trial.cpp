@@ -45,6 +45,19 @@ std::vector<uint8_t> spread(const TensorDesc& desc, const HostArray& values, siz
     return bytes;
 }
 
+Image rgba_image(const Context& context, const Dims& shape, HostArray& pixels) {
+    const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
+    cl_image_desc desc{};
+    desc.image_type = CL_MEM_OBJECT_IMAGE2D;
+    desc.image_width = shape.w;
+    desc.image_height = shape.h;
+    cl_int code = CL_SUCCESS;
+    cl_mem image = clCreateImage(context.handle(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &format, &desc,
+                                 pixels.bytes.data(), &code);
+    if (code != CL_SUCCESS) throw std::runtime_error("clCreateImage failed with OpenCL error " + std::to_string(code));
+    return {image, clReleaseMemObject};
+}
+
 }  // namespace
 
 Trial::Trial(Context context, Problem problem, Sample sample, const Offsets& offsets)
@@ -52,7 +65,8 @@ Trial::Trial(Context context, Problem problem, Sample sample, const Offsets& off
       problem_(std::move(problem)),
       sample_(std::move(sample)),
       signature_(require(signature(problem_))) {
-    arguments_.input = upload(signature_.input, sample_.input, offsets.input);
+    if (signature_.input_is_image) image_ = rgba_image(context_, signature_.input.shape, sample_.input);
+    arguments_.input = image_ ? Tensor(image_.get()) : upload(signature_.input, sample_.input, offsets.input);
     for (size_t i = 0; i < signature_.operands.size(); ++i) {
         arguments_.operands.push_back(upload(signature_.operands[i], sample_.operands[i], offsets.operands[i]));
     }
@@ -85,8 +99,8 @@ HostArray Trial::run(const Operator& layer) const {
 
 HostArray Trial::run_onto_operand(const Operator& layer) const {
     RunArgs aliased = arguments_;
-    aliased.operands.at(0) = aliased.output;
-    return run(layer, aliased, spread(signature_.output, sample_.operands[0], aliased.output.offset));
+    aliased.operands.back() = aliased.output;
+    return run(layer, aliased, spread(signature_.output, sample_.operands.back(), aliased.output.offset));
 }
 
 HostArray Trial::run(const Operator& layer, const RunArgs& arguments, std::vector<uint8_t> bytes) const {

@@ -25,7 +25,7 @@ public:
 
     // Fills the output with NaN, runs, and returns the output, dense. Throws if anything outside it was written.
     HostArray run(const Operator& layer) const;
-    // As `run`, but the output starts as the first operand, and stands in for it.
+    // As `run`, but the output starts as the last operand, and stands in for it.
     HostArray run_onto_operand(const Operator& layer) const;
     Verdict check(const Operator& layer, Precision precision = Precision::exact);
     const Reference& reference();
@@ -40,6 +40,7 @@ private:
     Signature signature_;
     std::vector<Buffer> buffers_;  // The output's is last.
     std::optional<Buffer> workspace_;
+    Image image_;  // The input, if it is one.
     RunArgs arguments_;
     std::optional<Reference> reference_;
 };

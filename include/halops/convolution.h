@@ -1,4 +1,4 @@
-// Depthwise and direct convolution. docs/operators.md has the formulas and the limits.
+// Depthwise and direct convolution. docs/operators/convolution.md has the formulas and the limits.
 #pragma once
 
 #include <vector>
@@ -19,11 +19,15 @@ struct Padding {
     int64_t bottom = 0;
     int64_t left = 0;
     int64_t right = 0;
-    bool is_same = false;  ///< If set, the four sides must be zero.
+    bool is_same = false;  ///< Set by `same` and `same_lower`. The sides must then stay as those leave them.
 
     static Padding all(int64_t side) { return {side, side, side, side}; }
     /// Just enough for an output of ceil(input / stride); an odd row or column goes after the input.
     static Padding same() { return {0, 0, 0, 0, true}; }
+    /// The same, but an odd row or column goes before the input.
+    static Padding same_lower() { return {-1, 0, -1, 0, true}; }
+
+    bool is_same_lower() const { return is_same && top == -1 && bottom == 0 && left == -1 && right == 0; }
 };
 
 /// Whether a last window that overhangs the padded input is dropped (`floor`) or kept (`ceil`).
@@ -34,7 +38,7 @@ enum class Rounding { floor, ceil };
 enum class WeightOrder { oihw, ohwi, hwio };
 
 /// What the convolutions describe alike. The input is f32, f16, u8 or s8, and the output and weights have its
-/// type. So has the bias, but in 8-bit, where it is s32.
+/// type. So has the bias, but in 8-bit, where it is s32. An f16 layer also takes arrays whose `type` is f32.
 struct ConvolutionDesc {
     TensorDesc input = {};
     View output_view = {};

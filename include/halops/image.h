@@ -32,7 +32,8 @@ struct StorageChoice {
     bool shares_buffer = false;        ///< and whether it is a view of the packed buffer, or else a copy made once.
 };
 
-/// A pure function of its arguments. docs/operators.md states the rule. Fails only if the problem is not legal.
+/// A pure function of its arguments. docs/operators/convolution.md states the rule. Fails only if the problem is not
+/// legal.
 HALOPS_API Result<StorageChoice> choose_weight_storage(const Problem& problem, const DeviceInfo& device);
 
 }  // namespace halops

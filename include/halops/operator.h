@@ -80,7 +80,7 @@ struct Array {
     const void* host = nullptr;
     size_t host_bytes = 0;         ///< Must be the array's exact size.
     Tensor device;                 ///< At any offset.
-    std::optional<DataType> type;  ///< Checked if known. Vectors of unsigned numbers count as raw bits.
+    std::optional<DataType> type;  ///< Checked if known; f16 layers take f32 too. Unsigned vectors are raw bits.
 };
 
 /// Weights to pack. Packing is only enqueued, and every later `run` waits for it by itself. Host memory may be freed,
@@ -99,7 +99,7 @@ struct Weights {
 struct RunArgs {
     Tensor input = {};
     Tensor output = {};
-    std::vector<Tensor> operands = {};    ///< One for each post-op that has an operand, in the chain's order.
+    std::vector<Tensor> operands = {};    ///< A second input, if any; then each post-op's operand, in order.
     std::vector<cl_event> wait_for = {};  ///< The launch starts after these.
     /// If set, receives an event that completes with the whole run, which the caller releases. It is the last launch's
     /// event, so its profiling times cover that launch alone.

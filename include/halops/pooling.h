@@ -1,4 +1,4 @@
-// Max and average pooling, as ONNX defines them. docs/operators.md has the formulas and the limits.
+// Max and average pooling, as ONNX defines them. docs/operators/pooling.md has the formulas and the limits.
 #pragma once
 
 #include <optional>

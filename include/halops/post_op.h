@@ -19,12 +19,15 @@ struct Operand {
     View view = {};
     std::optional<DataType> type = {};  ///< If stated, validation checks them against the output's.
     std::optional<Layout> layout = {};
+    std::optional<Quantization> quantization = {};  ///< In 8-bit; the output's, if it is empty.
 
     static Operand full() { return {Shape::full}; }        ///< The output's shape.
     static Operand channel() { return {Shape::channel}; }  ///< One value per output channel.
     static Operand scalar() { return {Shape::scalar}; }    ///< One value.
     static Operand shaped(Dims extents) { return {Shape::given, extents}; }
-    static Operand of(const TensorDesc& desc) { return {Shape::given, desc.shape, desc.view, desc.type, desc.layout}; }
+    static Operand of(const TensorDesc& desc) {
+        return {Shape::given, desc.shape, desc.view, desc.type, desc.layout, desc.quantization};
+    }
 };
 
 /// One step. `v` is the running value and `t` the operand. NaN passes through every step.
@@ -51,6 +54,21 @@ public:
         mul,
         prelu,
         prelu_slope,
+        sub,
+        rsub,
+        div,
+        rdiv,
+        min,
+        max,
+        hard_sigmoid,
+        mish,
+        gelu_tanh,
+        exp,
+        log,
+        erf,
+        reciprocal,
+        pow,
+        pow_operand,
     };
 
     static PostOp identity() { return PostOp(Kind::identity); }
@@ -90,6 +108,40 @@ public:
     static PostOp prelu(const Operand& t = Operand::channel()) { return PostOp(Kind::prelu, t); }
     /// t if t > 0, else t v: the running value is the slope.
     static PostOp prelu_slope(const Operand& t = Operand::full()) { return PostOp(Kind::prelu_slope, t); }
+
+    /// v - t
+    static PostOp sub(const Operand& t = Operand::full()) { return PostOp(Kind::sub, t); }
+    /// t - v
+    static PostOp rsub(const Operand& t = Operand::full()) { return PostOp(Kind::rsub, t); }
+    /// v / t
+    static PostOp div(const Operand& t = Operand::full()) { return PostOp(Kind::div, t); }
+    /// t / v
+    static PostOp rdiv(const Operand& t = Operand::full()) { return PostOp(Kind::rdiv, t); }
+    /// The smaller of v and t; NaN if either is.
+    static PostOp min(const Operand& t = Operand::full()) { return PostOp(Kind::min, t); }
+    /// The larger of v and t; NaN if either is.
+    static PostOp max(const Operand& t = Operand::full()) { return PostOp(Kind::max, t); }
+    /// min(max(slope v + shift, 0), 1). The defaults are ONNX's; PyTorch's slope is 1 / 6.
+    static PostOp hard_sigmoid(float slope = 0.2F, float shift = 0.5F) {
+        return PostOp(Kind::hard_sigmoid, slope, shift);
+    }
+    /// v tanh(softplus(v))
+    static PostOp mish() { return PostOp(Kind::mish); }
+    /// v (1 + tanh(sqrt(2 / pi) (v + 0.044715 v^3))) / 2
+    static PostOp gelu_tanh() { return PostOp(Kind::gelu_tanh); }
+    static PostOp exp() { return PostOp(Kind::exp); }
+    /// The natural logarithm; NaN for a negative v.
+    static PostOp log() { return PostOp(Kind::log); }
+    static PostOp erf() { return PostOp(Kind::erf); }
+    /// 1 / v
+    static PostOp reciprocal() { return PostOp(Kind::reciprocal); }
+    /// v to this power; NaN for a negative v, unless the exponent is a whole number.
+    static PostOp pow(float exponent) { return PostOp(Kind::pow, exponent); }
+    /// v to the power t.
+    static PostOp pow(const Operand& t) { return PostOp(Kind::pow_operand, t); }
+
+    /// The same step with another operand. One that has none stays as it is.
+    PostOp with_operand(const Operand& t) const { return operand_ ? PostOp(kind_, t) : *this; }
 
     Kind kind() const { return kind_; }
     /// The factory's first (0) or second (1) number; zero if it has none.

@@ -1,4 +1,4 @@
-// A post-op chain as a launch of its own, for tensors that no convolution has just made.
+// The element-wise operator: a post-op chain as a launch of its own, which may also cast, quantize or dequantize.
 #pragma once
 
 #include <vector>
@@ -8,13 +8,16 @@
 
 namespace halops {
 
+/// The output has the input's layout. On an axis where the input has one element, it has the extent of an operand.
 struct PostOpsDesc {
-    TensorDesc input = {};  ///< f32 or f16. The output has its type, layout and shape.
+    TensorDesc input = {};  ///< f32, f16, u8 or s8.
     View output_view = {};
-    std::vector<PostOp> post_ops = {};
+    std::vector<PostOp> post_ops = {};         ///< They work on real values, in f32.
+    std::optional<DataType> output_type = {};  ///< The input's, if it is empty. The operands have this type too.
+    std::optional<Quantization> output_quantization = {};  ///< The input's, if it is empty.
 };
 
-/// The output may be the input, or a full-shape operand.
+/// The output may be exactly the input, or exactly a full-shape operand.
 class HALOPS_API PostOps : public Operator {
 public:
     using Operator::Operator;

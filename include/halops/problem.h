@@ -7,17 +7,25 @@
 #include <variant>
 #include <vector>
 
+#include "halops/conv_transpose.h"
 #include "halops/convolution.h"
+#include "halops/copy.h"
 #include "halops/fully_connected.h"
+#include "halops/image_input.h"
+#include "halops/matmul.h"
+#include "halops/normalize.h"
 #include "halops/pooling.h"
 #include "halops/post_ops_operator.h"
+#include "halops/reduce.h"
+#include "halops/resize.h"
 #include "halops/separable.h"
 
 namespace halops {
 
 /// Later releases may add alternatives, so give a visitor a catch-all.
 using Problem = std::variant<DepthwiseConv2dDesc, Conv2dDesc, ConvertFullyConnectedWeightsDesc, PostOpsDesc,
-                             SeparableConv2dDesc, PoolingDesc>;
+                             SeparableConv2dDesc, PoolingDesc, ConvTranspose2dDesc, ResizeDesc, CopyDesc, ReduceDesc,
+                             NormalizeDesc, MatMulDesc, ImageInputDesc>;
 
 /// Reads and validates a line such as `depthwise h=112 c=32 kernel=3 pad=same post=relu6`.
 HALOPS_API Result<Problem> parse_problem(std::string_view text);
@@ -38,7 +46,7 @@ struct KeyInfo {
 
 struct OperatorInfo {
     std::string name;             ///< The first word of its problem strings.
-    std::vector<DataType> types;  ///< What its input may be.
+    std::vector<DataType> types;  ///< What its key `type` may be.
     std::vector<KeyInfo> keys;
 };
 
@@ -60,6 +68,8 @@ struct Signature {
     TensorDesc output;
     std::vector<TensorDesc> operands;
     std::vector<WeightSignature> weights = {};  ///< Only those that the problem has.
+    bool input_is_image = false;                ///< Whether the input is an RGBA image of bytes, rather than a buffer.
+    double multiply_adds = 0;                   ///< Of a convolution or a matrix product.
 };
 
 /// Validates the problem, too.

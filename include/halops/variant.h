@@ -13,7 +13,9 @@ namespace halops {
 enum class WeightStorage { automatic, buffer, texture };
 
 /// A schedule's parameters. Each field is also the generator parameter of that name. A transpose's square is
-/// `threads * columns` wide and `pixel_threads * rows` high.
+/// `threads * columns` wide and `pixel_threads * rows` high. In `post_ops`, `copy`, `reduce` and `normalize` a work
+/// item reads `columns` vectors of `channels` elements at a time. In the last two, `slices` items share a row, a group
+/// has `threads` rows, and `row_by_row` makes a row's items neighbours.
 struct Tile {
     int kernel = 0;  ///< Depthwise and separable: the one square, undilated window that it takes; 0 for any window.
     int stride = 0;  ///< The stride of that window.

@@ -109,7 +109,7 @@ size_t TensorDesc::bytes() const {
     return saturating_product({span, bytes_of(type)});
 }
 
-int64_t detail::saturating_product(std::initializer_list<int64_t> factors) {
+int64_t detail::saturating_product(const std::vector<int64_t>& factors) {
     int64_t product = 1;
     for (const int64_t factor : factors) {
         if (__builtin_mul_overflow(product, std::max<int64_t>(factor, 0), &product)) product = kSaturated;
@@ -194,6 +194,29 @@ std::vector<Axis> detail::axes(const TensorDesc& desc) {
         result.push_back({extent, axis.field == fastest ? 1 : extent == 1 ? 0 : strides.*axis.field});
     }
     return result;
+}
+
+std::vector<Axis> detail::memory_axes(const TensorDesc& desc) {
+    std::vector<Axis> all = axes(desc);
+    if (desc.layout == Layout::nchw) std::rotate(all.begin(), all.begin() + 1, all.end() - 1);
+    return all;
+}
+
+std::vector<Axis> detail::broadcast_to(std::vector<Axis> axes, const std::vector<Axis>& wanted) {
+    for (size_t i = 0; i < axes.size(); ++i) {
+        if (axes[i].extent != wanted[i].extent) axes[i] = {wanted[i].extent, 0};
+    }
+    return axes;
+}
+
+std::array<int64_t, 4> detail::in_order(const Dims& dims, Layout layout) {
+    return layout == Layout::nhwc ? std::array{dims.n, dims.h, dims.w, dims.c}
+                                  : std::array{dims.n, dims.c, dims.h, dims.w};
+}
+
+Dims detail::from_order(const std::array<int64_t, 4>& numbers, Layout layout) {
+    const auto [n, second, third, fourth] = numbers;
+    return layout == Layout::nhwc ? Dims{n, second, third, fourth} : Dims{n, third, fourth, second};
 }
 
 }  // namespace halops

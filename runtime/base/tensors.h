@@ -1,6 +1,7 @@
 // The rules for tensors and their views.
 #pragma once
 
+#include <array>
 #include <initializer_list>
 #include <string>
 
@@ -15,7 +16,7 @@ namespace halops::detail {
 constexpr int64_t kByteLimit = int64_t{1} << 31;
 
 // The product of non-negative numbers, or INT64_MAX if it overflows.
-int64_t saturating_product(std::initializer_list<int64_t> factors);
+int64_t saturating_product(const std::vector<int64_t>& factors);
 
 constexpr int64_t divide_up(int64_t a, int64_t b) {
     return (a + b - 1) / b;
@@ -51,6 +52,16 @@ bool is_aligned(const TensorDesc& desc, int lanes);
 
 // The axes as the generators index them: channel, x, y, batch.
 std::vector<Axis> axes(const TensorDesc& desc);
+
+// The same axes in the order of the layout, fastest first.
+std::vector<Axis> memory_axes(const TensorDesc& desc);
+
+// With the extents of `wanted`, and a stride of zero where that repeats an element.
+std::vector<Axis> broadcast_to(std::vector<Axis> axes, const std::vector<Axis>& wanted);
+
+// Between a number for each axis and the same numbers in the order of a layout's name, slowest first.
+std::array<int64_t, 4> in_order(const Dims& dims, Layout layout);
+Dims from_order(const std::array<int64_t, 4>& numbers, Layout layout);
 
 inline Footprint footprint_of(const TensorDesc& desc) {
     return {desc.type, axes(desc), desc.view.alignment_bytes};

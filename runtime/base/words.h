@@ -28,6 +28,13 @@ HALOPS_WORDS(Rounding, "floor", "ceil")
 HALOPS_WORDS(WeightOrder, "oihw", "ohwi", "hwio")
 HALOPS_WORDS(WeightStorage, "automatic", "buffer", "texture")
 
+template <class Enumeration>
+std::vector<Enumeration> every_value() {
+    std::vector<Enumeration> all(words_of<Enumeration>().size());
+    for (size_t i = 0; i < all.size(); ++i) all[i] = static_cast<Enumeration>(i);
+    return all;
+}
+
 // Empty for a value outside the enumeration.
 template <class Enumeration>
 std::string_view word_for(Enumeration value) {

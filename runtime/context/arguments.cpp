@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "runtime/opencl/buffers.h"
+#include "runtime/opencl/images.h"
 #include "runtime/selection/operator_def.h"
 
 namespace halops::detail {
@@ -21,7 +22,13 @@ bool is_empty(const Array& array) {
     return (array.host == nullptr || array.host_bytes == 0) && array.device.memory == nullptr;
 }
 
-Status check_array(const WeightSignature& wanted, const Array& array, cl_context context) {
+// What the array is to be read as: an f16 layer takes f32 too.
+DataType type_of(const WeightSignature& wanted, const Array& array) {
+    return wanted.type == DataType::f16 && array.type == DataType::f32 ? DataType::f32 : wanted.type;
+}
+
+Status check_array(WeightSignature wanted, const Array& array, cl_context context) {
+    wanted.type = type_of(wanted, array);
     const std::string& role = wanted.name;
     const int64_t count = std::accumulate(wanted.shape.begin(), wanted.shape.end(), int64_t{1}, std::multiplies<>());
     const Footprint footprint{wanted.type, {{count, 1}}};
@@ -41,8 +48,10 @@ Address address_of(const Tensor& tensor, DataType type) {
 
 Status check_overlap(const Port& port, bool is_input, const Placement& placed, const Placement& output) {
     if (!share_a_byte(placed, output) || (port.may_be_output && are_identical(placed, output))) return {};
-    if (!is_input)
-        return invalid("output: it shares elements with ", port.role, ", without being exactly that operand");
+    if (!is_input) {
+        return invalid("output: it shares elements with ", port.role,
+                       port.may_be_output ? ", without being exactly that operand" : "");
+    }
     return invalid("output: it shares elements with the input, ",
                    port.may_be_output ? "without being exactly the input" : "and this operator cannot run in place");
 }
@@ -58,7 +67,7 @@ Result<std::vector<Array>> check_weights(const Node& node, const Weights& weight
     std::vector<Array> given;
     for (const WeightSignature& wanted : node.constants) {
         HALOPS_TRY(check_array(wanted, weights.*wanted.place, context));
-        given.emplace_back(weights.*wanted.place).type = wanted.type;
+        given.emplace_back(weights.*wanted.place).type = type_of(wanted, weights.*wanted.place);
     }
     return given;
 }
@@ -66,7 +75,10 @@ Result<std::vector<Array>> check_weights(const Node& node, const Weights& weight
 Result<RunAddresses> check_tensors(const Node& node, const Footprint& workspace, const RunArgs& args,
                                    cl_context context) {
     if (args.operands.size() != node.inputs.size() - 1)
-        return invalid("operands: ", args.operands.size(), " given, but the post-ops need ", node.inputs.size() - 1);
+        return invalid(
+            "operands: ", args.operands.size(), " given, but ",
+            node.inputs.size() > 1 && !node.inputs[1].may_be_output ? "the description needs " : "the post-ops need ",
+            node.inputs.size() - 1);
     RunAddresses addresses;
     HALOPS_LET(output, place("output", node.output.footprint, args.output, context, Access::write));
     addresses.bound[node.inputs.size()] = address_of(args.output, node.output.desc.type);
@@ -75,10 +87,14 @@ Result<RunAddresses> check_tensors(const Node& node, const Footprint& workspace,
     for (size_t i = 0; i < node.inputs.size(); ++i) {
         const Port& port = node.inputs[i];
         const Tensor& tensor = i == 0 ? args.input : args.operands[i - 1];
+        addresses.bound[i] = address_of(tensor, port.desc.type);
+        if (port.is_image) {
+            HALOPS_TRY(check_frame_image(port.role, tensor, port.desc.shape, context));
+            continue;
+        }
         HALOPS_LET(placed, place(port.role, port.footprint, tensor, context, Access::read));
         HALOPS_TRY(check_overlap(port, i == 0, placed, output));
         inputs[i] = placed;
-        addresses.bound[i] = address_of(tensor, port.desc.type);
     }
     if (workspace.axes.empty()) return addresses;
 

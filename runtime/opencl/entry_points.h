@@ -27,6 +27,7 @@
     X(clGetDeviceInfo)             \
     X(clGetEventInfo)              \
     X(clGetEventProfilingInfo)     \
+    X(clGetImageInfo)              \
     X(clGetKernelWorkGroupInfo)    \
     X(clGetMemObjectInfo)          \
     X(clGetPlatformIDs)            \

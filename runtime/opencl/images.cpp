@@ -60,4 +60,30 @@ Result<Image> detail::view_as_image(const OpenDevice& open, cl_mem buffer, Image
     return make_image(open.context(), image, buffer);
 }
 
+Status detail::check_frame_image(std::string_view role, const Tensor& frame, const Dims& shape, cl_context context) {
+    if (frame.memory == nullptr) return invalid(role, ": its cl_mem is null");
+    if (frame.offset != 0) return invalid(role, ": its offset is ", frame.offset, ", but an image has none");
+    cl_context owner = nullptr;
+    cl_mem_object_type kind = 0;
+    cl_mem_flags flags = 0;
+    HALOPS_TRY(HALOPS_QUERY(clGetMemObjectInfo, frame.memory, CL_MEM_CONTEXT, owner));
+    HALOPS_TRY(HALOPS_QUERY(clGetMemObjectInfo, frame.memory, CL_MEM_TYPE, kind));
+    HALOPS_TRY(HALOPS_QUERY(clGetMemObjectInfo, frame.memory, CL_MEM_FLAGS, flags));
+    if (owner != context) return invalid(role, ": its cl_mem belongs to another OpenCL context");
+    if (kind != CL_MEM_OBJECT_IMAGE2D)
+        return invalid(role, ": its cl_mem is not a 2-D image, as the frame's description says");
+    if ((flags & CL_MEM_WRITE_ONLY) != 0) return invalid(role, ": its cl_mem is CL_MEM_WRITE_ONLY");
+
+    cl_image_format format{};
+    size_t width = 0, height = 0;
+    HALOPS_TRY(HALOPS_QUERY(clGetImageInfo, frame.memory, CL_IMAGE_FORMAT, format));
+    HALOPS_TRY(HALOPS_QUERY(clGetImageInfo, frame.memory, CL_IMAGE_WIDTH, width));
+    HALOPS_TRY(HALOPS_QUERY(clGetImageInfo, frame.memory, CL_IMAGE_HEIGHT, height));
+    if (format.image_channel_order != CL_RGBA || format.image_channel_data_type != CL_UNORM_INT8)
+        return invalid(role, ": its image is not in CL_RGBA and CL_UNORM_INT8");
+    if (static_cast<int64_t>(width) == shape.w && static_cast<int64_t>(height) == shape.h) return {};
+    return invalid(role, ": its image is ", width, " wide and ", height, " high, but the frame is ", shape.w, " and ",
+                   shape.h);
+}
+
 }  // namespace halops

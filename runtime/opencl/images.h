@@ -19,4 +19,7 @@ Result<Image> make_image(cl_context context, const ImageDesc& desc, cl_mem buffe
 // The same over a caller's buffer, with every requirement checked.
 Result<Image> view_as_image(const OpenDevice& open, cl_mem buffer, ImageDesc image);
 
+// Whether the tensor is a readable 2-D image of this height and width, in CL_RGBA and CL_UNORM_INT8.
+Status check_frame_image(std::string_view role, const Tensor& frame, const Dims& shape, cl_context context);
+
 }  // namespace halops::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/operators/numbers.h"
 #include "runtime/operators/steps.h"
 
 namespace halops {
@@ -12,10 +13,6 @@ using namespace detail;
 namespace {
 
 constexpr std::string_view kFirstOperand = "the first operand";
-
-bool has_operand(const PostOp& step) {
-    return step.operand().has_value();
-}
 
 Status validate_parameters(const std::string& role, const PostOp& step) {
     const float a = step.parameter(0);
@@ -48,23 +45,14 @@ Status validate_operand(const std::string& role, const Operand& operand, const T
                            ": each extent must be the output's or 1");
         }
     }
-    return validate_tensor(role + " operand", desc);
-}
-
-// The output's axes with the operand's strides, which are zero where it is broadcast.
-std::vector<Axis> broadcast_axes(const TensorDesc& operand, const TensorDesc& output) {
-    std::vector<Axis> result = axes(operand);
-    const std::vector<Axis> wanted = axes(output);
-    for (size_t i = 0; i < result.size(); ++i) {
-        if (result[i].extent != wanted[i].extent) result[i] = {wanted[i].extent, 0};
-    }
-    return result;
+    return validate_numbers(role + " operand", desc);
 }
 
 }  // namespace
 
 TensorDesc operand_desc(const Operand& operand, const TensorDesc& output) {
-    TensorDesc desc{output.type, output.layout, operand.extents, operand.view};
+    TensorDesc desc{output.type, output.layout, operand.extents, operand.view,
+                    operand.quantization.value_or(output.quantization)};
     if (operand.shape == Operand::Shape::full) desc.shape = output.shape;
     if (operand.shape == Operand::Shape::channel) desc.shape = {1, 1, 1, output.shape.c};
     if (operand.shape == Operand::Shape::scalar) desc.shape = {1, 1, 1, 1};
@@ -116,8 +104,9 @@ void detail::bind_chain(const Node& node, const std::vector<PostOp>& chain, int 
         const TensorDesc* operand = port < node.inputs.size() ? &node.inputs[port].desc : nullptr;
         bindings.set(concat("fixed_", name, "_is_aligned"),
                      operand != nullptr && operand->shape.c == output.shape.c && is_aligned(*operand, lanes));
-        if (operand != nullptr)
-            bindings.arrays[name] = {Planner::input(port++), broadcast_axes(*operand, output), Sharing::aliased};
+        if (operand == nullptr) continue;
+        bindings.arrays[name] = {Planner::input(port++), broadcast_to(axes(*operand), axes(output)), Sharing::aliased};
+        bind_numbers(name, operand->type, operand->quantization, bindings);
     }
 }
 

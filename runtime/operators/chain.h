@@ -5,6 +5,10 @@
 
 namespace halops::detail {
 
+inline bool has_operand(const PostOp& step) {
+    return step.operand().has_value();
+}
+
 // `name` is what messages call a step.
 Status validate_chain(const std::vector<PostOp>& chain, const TensorDesc& output, const char* name = "post-op");
 

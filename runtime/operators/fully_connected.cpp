@@ -61,26 +61,15 @@ Status plan_fc_weights(Planner& planner, const Variant& variant) {
     return planner.launch(variant, planner.bind_ports(), {}, moving_work("moving", node, tile, moves, moves));
 }
 
-// Only an element's size matters. Variants name it by the unsigned type, or by the float.
-std::vector<Implementation> fc_weights_implementations(const Node& node, const Target& target) {
-    std::vector<Implementation> all;
-    for (const DataType type :
-         {DataType::u8, DataType::u16, DataType::u32, DataType::u64, DataType::f16, DataType::f32}) {
-        if (size_of(type) != size_of(node.output.desc.type)) continue;
-        const auto some = one_per_variant(target, "fc_weights", type, node.output.desc.layout, plan_fc_weights);
-        all.insert(all.end(), some.begin(), some.end());
-    }
-    return all;
-}
-
 }  // namespace
 
 template <>
 OperatorDef detail::define_operator<ConvertFullyConnectedWeightsDesc>() {
-    std::vector<DataType> every_type;
-    for (size_t i = 0; i < words_of<DataType>().size(); ++i) every_type.push_back(static_cast<DataType>(i));
-    OperatorDef definition = definition_with("fc_weights", every_type, fc_weights_keys, fc_weights_node);
-    definition.implementations = fc_weights_implementations;
+    OperatorDef definition = definition_with("fc_weights", every_value<DataType>(), fc_weights_keys, fc_weights_node);
+    definition.implementations = [](const Node& node, const Target& target) {
+        return one_per_variant_of_size(target, "fc_weights", node.output.desc.type, node.output.desc.layout,
+                                       plan_fc_weights);
+    };
     return definition;
 }
 

@@ -8,7 +8,24 @@
 namespace halops::detail {
 namespace {
 
-std::string print_quantization(const Quantization& quantization) {
+Status check_is_quantized(const char* key, DataType type) {
+    return is_8_bit(type) ? Status() : invalid(key, ": only u8 and s8 are quantized, not ", word_for(type));
+}
+
+std::string print_size(const Size2d& size) {
+    return size.h == size.w ? concat(size.h) : concat(size.h, "x", size.w);
+}
+
+const char* read_size(std::string_view text, Size2d& size) {
+    const auto sides = to_integers(text, 'x');
+    if (sides.empty() || sides.size() > 2) return "is not K or HxW";
+    size = {sides.front(), sides.back()};
+    return "";
+}
+
+}  // namespace
+
+std::string to_string(const Quantization& quantization) {
     return concat(quantization.scale, ":", quantization.zero_point);
 }
 
@@ -19,12 +36,6 @@ std::optional<Quantization> to_quantization(std::string_view text) {
     if (parts.size() != 2 || !scale || !zero_point) return std::nullopt;
     return Quantization{*scale, *zero_point};
 }
-
-Status check_is_quantized(const char* key, DataType type) {
-    return is_8_bit(type) ? Status() : invalid(key, ": only u8 and s8 are quantized, not ", word_for(type));
-}
-
-}  // namespace
 
 std::vector<int64_t> to_integers(std::string_view text, char separator) {
     std::vector<int64_t> numbers;
@@ -72,12 +83,34 @@ void Keys::number(const char* name, float& value, float by_default) {
     });
 }
 
-void Keys::size(const char* name, Size2d& size) {
-    const std::string printed = size.h == size.w ? concat(size.h) : concat(size.h, "x", size.w);
-    custom({name, "size", "1"}, printed, [&](std::string_view text) {
-        const auto sides = to_integers(text, 'x');
-        if (sides.empty() || sides.size() > 2) return "is not K or HxW";
-        size = {sides.front(), sides.back()};
+void Keys::size(const char* name, Size2d& size, const char* by_default) {
+    custom({name, "size", by_default}, print_size(size), [&](std::string_view text) { return read_size(text, size); });
+}
+
+void Keys::size(const char* name, std::optional<Size2d>& size) {
+    custom({name, "extents", ""}, size ? print_size(*size) : "",
+           [&](std::string_view text) { return read_size(text, size.emplace(Size2d())); });
+}
+
+void Keys::integers(const char* name, const char* form, char separator, std::vector<int64_t>& numbers) {
+    custom({name, form, ""}, join(numbers, std::string(1, separator)), [&](std::string_view text) {
+        numbers = to_integers(text, separator);
+        return numbers.empty() ? concat("is not whole numbers with '", separator, "' between them") : "";
+    });
+}
+
+void Keys::axes(Axes& axes, std::optional<std::string> by_default) {
+    constexpr std::string_view kLetters = "nhwc";
+    const std::array flags = {&axes.n, &axes.h, &axes.w, &axes.c};
+    std::string printed;
+    for (size_t i = 0; i < flags.size(); ++i) printed.append(*flags[i] ? 1 : 0, kLetters[i]);
+    custom({"axes", "axes", std::move(by_default)}, printed, [&](std::string_view text) {
+        axes = {};
+        for (const char letter : text) {
+            const size_t axis = kLetters.find(letter);
+            if (axis == std::string_view::npos || std::exchange(*flags[axis], true))
+                return "is not some of the letters n, h, w and c, each at most once";
+        }
         return "";
     });
 }
@@ -85,30 +118,29 @@ void Keys::size(const char* name, Size2d& size) {
 void Keys::padding(Padding& padding) {
     const Padding& p = padding;
     const bool is_even = p.top == p.bottom && p.top == p.left && p.top == p.right;
-    const std::string printed = p.is_same ? "same"
+    const std::string printed = p.is_same ? (p.is_same_lower() ? "same_lower" : "same")
                                 : is_even ? concat(p.top)
                                           : concat(p.top, ",", p.bottom, ",", p.left, ",", p.right);
-    custom({"pad", "padding", "0", {"same", "valid"}}, printed, [&](std::string_view text) {
+    custom({"pad", "padding", "0", {"same", "valid", "same_lower"}}, printed, [&](std::string_view text) {
         const auto sides = to_integers(text, ',');
-        if (text == "same") {
-            padding = Padding::same();
+        if (text == "same" || text == "same_lower") {
+            padding = text == "same" ? Padding::same() : Padding::same_lower();
         } else if (sides.size() == 1) {
             padding = Padding::all(sides[0]);
         } else if (sides.size() == 4) {
             padding = {sides[0], sides[1], sides[2], sides[3]};
         } else if (text != "valid") {
-            return "is not P, top,bottom,left,right, same or valid";
+            return "is not P, top,bottom,left,right, same, same_lower or valid";
         }
         return "";
     });
 }
 
 void Keys::quantization(const char* name, Quantization& quantization, DataType type, bool* per_channel) {
-    const std::string printed = !is_8_bit(type)                          ? ""
-                                : per_channel != nullptr && *per_channel ? "per_channel"
-                                : quantization.scale == 1 && quantization.zero_point == 0
-                                    ? ""
-                                    : print_quantization(quantization);
+    const std::string printed = !is_8_bit(type)                                           ? ""
+                                : per_channel != nullptr && *per_channel                  ? "per_channel"
+                                : quantization.scale == 1 && quantization.zero_point == 0 ? ""
+                                                                                          : to_string(quantization);
     const Words words = per_channel != nullptr ? Words{"per_channel"} : Words();
     custom({name, "quantization", "", words, false}, printed, [&](std::string_view text) -> std::string {
         fail(check_is_quantized(name, type));
@@ -123,7 +155,7 @@ void Keys::quantization(const char* name, Quantization& quantization, DataType t
 }
 
 void Keys::quantization(const char* name, std::optional<Quantization>& quantization, DataType type) {
-    const std::string printed = is_8_bit(type) && quantization ? print_quantization(*quantization) : "";
+    const std::string printed = is_8_bit(type) && quantization ? to_string(*quantization) : "";
     custom({name, "quantization", "", {}, false}, printed, [&](std::string_view text) {
         fail(check_is_quantized(name, type));
         quantization = to_quantization(text);
@@ -131,19 +163,7 @@ void Keys::quantization(const char* name, std::optional<Quantization>& quantizat
     });
 }
 
-void Keys::optional_type(const char* name, std::optional<DataType>& type, const std::vector<DataType>& among) {
-    if (type) fail(check_enumerator(name, *type));
-    Key key{name, "word", "", {}, false};
-    for (const DataType choice : among) key.words.push_back(word_for(choice));
-    custom(key, type ? to_string(*type) : "", [&](std::string_view text) -> std::string {
-        const auto found = std::find(key.words.begin(), key.words.end(), text);
-        if (found == key.words.end()) return "is not one of " + join(key.words, ", ");
-        type = among[found - key.words.begin()];
-        return "";
-    });
-}
-
-void Keys::steps(const char* name, std::vector<PostOp>& chain) {
+void Keys::steps(const char* name, std::vector<PostOp>& chain, DataType type) {
     std::vector<std::string> printed;
     for (const PostOp& step : chain) {
         if (const auto& operand = step.operand()) {
@@ -151,13 +171,15 @@ void Keys::steps(const char* name, std::vector<PostOp>& chain) {
             fail(check_enumerator("operand type", operand->type.value_or(DataType::f32)));
             fail(check_enumerator("operand layout", operand->layout.value_or(Layout::nhwc)));
         }
-        printed.push_back(print_step(step));
+        printed.push_back(print_step(step, type));
     }
     custom({name, "steps", "", step_examples()}, join(printed, ","), [&](std::string_view text) {
         for (const std::string_view part : split(text, ',')) {
             const auto step = parse_step(concat(name, "-op ", chain.size() + 1), part);
             fail(step.status());
-            if (step.ok()) chain.push_back(*step);
+            if (!step.ok()) continue;
+            if (step->operand() && step->operand()->quantization) fail(check_is_quantized(name, type));
+            chain.push_back(*step);
         }
         return "";
     });

@@ -2,6 +2,7 @@
 // one list is run to read a string, to print one, or to describe the keys.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <map>
 
@@ -27,6 +28,10 @@ std::optional<Number> to_number(std::string_view text) {
 // Empty unless every part is a whole number.
 std::vector<int64_t> to_integers(std::string_view text, char separator);
 
+// `scale:zero_point`.
+std::string to_string(const Quantization& quantization);
+std::optional<Quantization> to_quantization(std::string_view text);
+
 class Keys {
 public:
     using Fields = std::map<std::string, std::string, std::less<>>;
@@ -50,15 +55,18 @@ public:
 
     void integer(const char* name, const char* form, int64_t& value, std::optional<int64_t> by_default = {});
     void number(const char* name, float& value, float by_default);
-    void size(const char* name, Size2d& size);
+    void size(const char* name, Size2d& size, const char* by_default = "1");
+    void size(const char* name, std::optional<Size2d>& size);
+    // Whole numbers with this between them; none, if it is left out.
+    void integers(const char* name, const char* form, char separator, std::vector<int64_t>& numbers);
+    void axes(Axes& axes, std::optional<std::string> by_default = {});
     void padding(Padding& padding);
     // A scale and zero point, for tensors of this type. With `per_channel`, that word is legal too.
     void quantization(const char* name, Quantization& quantization, DataType type, bool* per_channel = nullptr);
     // The same, where leaving it out means something of its own.
     void quantization(const char* name, std::optional<Quantization>& quantization, DataType type);
-    // One of these types, or none.
-    void optional_type(const char* name, std::optional<DataType>& type, const std::vector<DataType>& among);
-    void steps(const char* name, std::vector<PostOp>& chain);
+    // `type` is that of the operands.
+    void steps(const char* name, std::vector<PostOp>& chain, DataType type);
     // n, h, w and c.
     void extents(Dims& shape);
     // type and layout.
@@ -76,6 +84,22 @@ public:
         value = static_cast<Enumeration>(index);
     }
 
+    // One of these values, or none.
+    template <class Enumeration>
+    void optional_word(const char* name, std::optional<Enumeration>& value, const std::vector<Enumeration>& among,
+                       bool bears_on_speed) {
+        if (value) fail(check_enumerator(name, *value));
+        Key key{name, "word", "", {}, bears_on_speed};
+        for (const Enumeration choice : among) key.words.push_back(word_for(choice));
+        custom(key, std::string(value ? word_for(*value) : ""), [&](std::string_view text) -> std::string {
+            const auto found = std::find(key.words.begin(), key.words.end(), text);
+            if (found == key.words.end()) return "is not one of " + join(key.words, ", ");
+            value = among[found - key.words.begin()];
+            return "";
+        });
+    }
+
+    bool is_reading() const { return mode_ == Mode::read; }
     bool is_printing() const { return mode_ == Mode::print || mode_ == Mode::print_for_tuning; }
     void fail(const Status& status);
 

@@ -1,6 +1,7 @@
 // Max and average pooling.
 #include <algorithm>
-#include <limits>
+
+#include "runtime/operators/numbers.h"
 
 #include "runtime/operators/table.h"
 #include "runtime/operators/tiles.h"
@@ -21,19 +22,13 @@ struct Pool {
     Window window;
 };
 
-std::vector<DataType> pool_types() {
-    return {DataType::f32, DataType::f16, DataType::u8, DataType::s8};
-}
-
 void pool_keys(Keys& keys, PoolingDesc& desc) {
     keys.word<PoolingKind>("kind", desc.kind, std::nullopt);
     keys.extents(desc.input.shape);
     window_keys(keys, desc);
     keys.word("global", desc.is_global);
     keys.word("count_padding", desc.count_padding, std::optional(false), false);
-    keys.format(desc.input);
-    keys.quantization("in_q", desc.input.quantization, desc.input.type);
-    keys.quantization("out_q", desc.output_quantization, desc.input.type);
+    number_keys(keys, desc);
 }
 
 Result<Window> global_window(const PoolingDesc& desc) {
@@ -67,8 +62,7 @@ Status check_windows_meet_input(const Window& window, int64_t Size2d::*side, int
 
 Result<Node> pool_node(const PoolingDesc& desc) {
     const TensorDesc& input = desc.input;
-    HALOPS_TRY(validate_tensor("input", input));
-    HALOPS_TRY(check_type(input.type, pool_types()));
+    HALOPS_TRY(validate_numbers("input", input));
     HALOPS_TRY(check_enumerator("kind", desc.kind));
     const WindowDesc stated{desc.kernel, desc.stride, desc.dilation, desc.padding, desc.rounding, true};
     HALOPS_LET(window, desc.is_global ? global_window(desc) : resolve_window(stated, input.shape));
@@ -80,25 +74,9 @@ Result<Node> pool_node(const PoolingDesc& desc) {
                             {input.shape.n, window.output.h, window.output.w, input.shape.c},
                             desc.output_view,
                             desc.output_quantization.value_or(input.quantization)};
-    HALOPS_TRY(validate_tensor("output", output));
-    if (is_8_bit(input.type)) {
-        HALOPS_TRY(check_quantization("input", input.quantization, input.type));
-        HALOPS_TRY(check_quantization("output", output.quantization, output.type));
-    }
+    HALOPS_TRY(validate_numbers("output", output));
     const std::string size = desc.is_global ? "global" : concat(desc.kernel.h, "x", desc.kernel.w);
     return node_with({{"input", input}}, output, Pool{desc, window}, concat("pool_", word_for(desc.kind), "_", size));
-}
-
-// Flipping a signed value's top bit makes it unsigned, with a zero point 128 higher.
-void bind_rescaling(const TensorDesc& input, const TensorDesc& output, Bindings& bindings) {
-    const bool is_quantized = is_8_bit(input.type);
-    const Quantization from = is_quantized ? input.quantization : Quantization();
-    const Quantization to = is_quantized ? output.quantization : Quantization();
-    const int flip = input.type == DataType::s8 ? 128 : 0;
-    bindings.set("fixed_flip", flip);
-    bindings.set("input_zero", from.zero_point + flip);
-    bindings.set("output_zero", to.zero_point + flip);
-    bindings.set("rescale", std::min(from.scale / to.scale, std::numeric_limits<float>::max()));
 }
 
 Status plan_pool(Planner& planner, const Variant& variant) {
@@ -113,7 +91,9 @@ Status plan_pool(Planner& planner, const Variant& variant) {
     bindings.set("counted_bottom", desc.count_padding ? window.after.h : 0);
     bindings.set("counted_left", desc.count_padding ? window.before.w : 0);
     bindings.set("counted_right", desc.count_padding ? window.after.w : 0);
-    bind_rescaling(desc.input, node.output.desc, bindings);
+    const auto [from, to] = in_input_steps(desc.input, node.output.desc);
+    bind_numbers("input", desc.input.type, from, bindings);
+    bind_numbers("output", desc.input.type, to, bindings);
 
     const auto taps = static_cast<double>(window.taps());
     Work work = moving_work("moving", node, variant.tile, taps);
@@ -121,13 +101,27 @@ Status plan_pool(Planner& planner, const Variant& variant) {
     return planner.launch(variant, bindings, {}, work);
 }
 
+// A reduction shares each window among work items.
+Status plan_as_reduce(Planner& planner) {
+    const PoolingDesc& desc = planner.node().as<Pool>().desc;
+    if (!desc.is_global) return unsupported("takes only global pooling");
+    ReduceDesc reduce{desc.input, desc.output_view, desc.kind == PoolingKind::max ? ReduceKind::max : ReduceKind::mean,
+                      Axes::pixels()};
+    reduce.output_quantization = desc.output_quantization;
+    HALOPS_LET(node, make_node(reduce));
+    return planner.compute_instead(node);
+}
+
 }  // namespace
 
 template <>
 OperatorDef detail::define_operator<PoolingDesc>() {
-    OperatorDef definition = definition_with("pool", pool_types(), pool_keys, pool_node);
+    OperatorDef definition = definition_with("pool", number_types(), pool_keys, pool_node);
     definition.implementations = [](const Node& node, const Target& target) {
-        return one_per_variant(target, "pool", node.output.desc.type, node.output.desc.layout, plan_pool);
+        auto all = one_per_variant(target, "pool", node.output.desc.type, node.output.desc.layout, plan_pool);
+        all.push_back({"as_reduce", plan_as_reduce});
+        all.back().is_preferred = true;
+        return all;
     };
     definition.prepare_for_tuning = [](Problem& problem) {
         std::get<PoolingDesc>(problem).output_quantization.reset();

@@ -1,7 +1,8 @@
-// A post-op chain as an operator of its own.
+// The element-wise operator: a post-op chain on its own.
 #include "runtime/operators/chain.h"
+#include "runtime/operators/numbers.h"
 #include "runtime/operators/table.h"
-#include "runtime/operators/tiles.h"
+#include "runtime/operators/walk.h"
 
 namespace halops {
 
@@ -12,15 +13,28 @@ namespace {
 void post_ops_keys(Keys& keys, PostOpsDesc& desc) {
     keys.extents(desc.input.shape);
     keys.format(desc.input);
-    keys.steps("post", desc.post_ops);
+    keys.optional_word("out_type", desc.output_type, number_types(), true);
+    keys.quantization("in_q", desc.input.quantization, desc.input.type);
+    keys.quantization("out_q", desc.output_quantization, desc.output_type.value_or(desc.input.type));
+    keys.steps("post", desc.post_ops, desc.output_type.value_or(desc.input.type));
+}
+
+Dims broadcast_shape(const PostOpsDesc& desc) {
+    Dims shape = desc.input.shape;
+    for (const PostOp& step : desc.post_ops) {
+        if (!step.operand() || step.operand()->shape != Operand::Shape::given) continue;
+        for (const auto axis : {&Dims::n, &Dims::h, &Dims::w, &Dims::c}) {
+            if (shape.*axis == 1) shape.*axis = std::max<int64_t>(step.operand()->extents.*axis, 1);
+        }
+    }
+    return shape;
 }
 
 Result<Node> post_ops_node(const PostOpsDesc& desc) {
-    TensorDesc output = desc.input;
-    output.view = desc.output_view;
-    HALOPS_TRY(validate_tensor("input", desc.input));
-    HALOPS_TRY(check_type(desc.input.type, {DataType::f32, DataType::f16}));
-    HALOPS_TRY(validate_tensor("output", output));
+    const TensorDesc output{desc.output_type.value_or(desc.input.type), desc.input.layout, broadcast_shape(desc),
+                            desc.output_view, desc.output_quantization.value_or(desc.input.quantization)};
+    HALOPS_TRY(validate_numbers("input", desc.input));
+    HALOPS_TRY(validate_numbers("output", output));
     HALOPS_TRY(validate_chain(desc.post_ops, output));
     Node node = node_with({{"input", desc.input, true}}, output, desc, "post_ops");
     add_chain(node, desc.post_ops);
@@ -29,21 +43,33 @@ Result<Node> post_ops_node(const PostOpsDesc& desc) {
 
 Status plan_post_ops(Planner& planner, const Variant& variant) {
     const Node& node = planner.node();
-    const Tile& tile = variant.tile;
-    HALOPS_TRY(check_lanes(node, tile, tile.channels));
-    Bindings bindings = planner.bind_ports();
-
-    bind_chain(node, node.as<PostOpsDesc>().post_ops, tile.aligned_output ? tile.channels : 1, bindings);
-    return planner.launch(variant, bindings, {}, moving_work("moving", node, tile));
+    const std::vector<Axis> wanted = memory_axes(node.output.desc);
+    Bindings bindings;
+    Traffic traffic;
+    const auto bind = [&](const char* name, Place place, const TensorDesc& tensor) {
+        Walked array = Walked::of(place, tensor);
+        array.axes = broadcast_to(array.axes, wanted);
+        array.sharing = Sharing::aliased;
+        traffic.add(bind_walked(name, array, variant.tile.channels, bindings));
+    };
+    size_t port = 0;
+    for (const char* name : {"input", "first_operand", "second_operand"}) {
+        port < node.inputs.size() ? bind(name, Planner::input(port), node.inputs[port].desc)
+                                  : bind_absent(name, bindings);
+        ++port;
+    }
+    bind("output", planner.output(), node.output.desc);
+    bind_steps(node.as<PostOpsDesc>().post_ops, "post", bindings);
+    return launch_in_turns(planner, variant, bindings, traffic, node.bytes(), node.inputs.size());
 }
 
 }  // namespace
 
 template <>
 OperatorDef detail::define_operator<PostOpsDesc>() {
-    OperatorDef definition = definition_with("post_ops", {DataType::f32, DataType::f16}, post_ops_keys, post_ops_node);
+    OperatorDef definition = definition_with("post_ops", number_types(), post_ops_keys, post_ops_node);
     definition.implementations = [](const Node& node, const Target& target) {
-        return one_per_variant(target, "post_ops", node.output.desc.type, node.output.desc.layout, plan_post_ops);
+        return one_per_schedule(target, "post_ops", node.inputs[0].desc, plan_post_ops);
     };
     return definition;
 }

@@ -11,8 +11,8 @@ namespace {
 
 struct StepForm {
     PostOp step;
-    std::string_view example;  // Its name, with as many parameters as it takes.
-    bool parameters_are_optional = false;
+    std::string_view example;               // Its name, with as many parameters as it takes.
+    std::optional<PostOp> by_default = {};  // If its parameters may be left out.
 
     std::string_view name() const { return example.substr(0, example.find(':')); }
     int parameters() const { return step.operand() ? 0 : std::count(example.begin(), example.end(), ':'); }
@@ -30,16 +30,31 @@ std::vector<StepForm> every_step(float a = 1, float b = 1, const Operand& t = {}
             {PostOp::square(), "square"},
             {PostOp::sqrt(), "sqrt"},
             {PostOp::sigmoid(), "sigmoid"},
-            {PostOp::tanh(a, b), "tanh:1:1", true},
+            {PostOp::tanh(a, b), "tanh:1:1", PostOp::tanh()},
             {PostOp::softplus(), "softplus"},
-            {PostOp::elu(a), "elu:1", true},
-            {PostOp::swish(a), "swish:1", true},
+            {PostOp::elu(a), "elu:1", PostOp::elu()},
+            {PostOp::swish(a), "swish:1", PostOp::swish()},
             {PostOp::gelu(), "gelu"},
             {PostOp::hard_swish(), "hard_swish"},
             {PostOp::add(t), "add:full"},
             {PostOp::mul(t), "mul:channel"},
             {PostOp::prelu(t), "prelu:channel"},
-            {PostOp::prelu_slope(t), "prelu_slope:scalar"}};
+            {PostOp::prelu_slope(t), "prelu_slope:scalar"},
+            {PostOp::sub(t), "sub:full"},
+            {PostOp::rsub(t), "rsub:channel"},
+            {PostOp::div(t), "div:scalar"},
+            {PostOp::rdiv(t), "rdiv:channel"},
+            {PostOp::min(t), "min:channel"},
+            {PostOp::max(t), "max:full"},
+            {PostOp::hard_sigmoid(a, b), "hard_sigmoid:0.2:0.5", PostOp::hard_sigmoid()},
+            {PostOp::mish(), "mish"},
+            {PostOp::gelu_tanh(), "gelu_tanh"},
+            {PostOp::exp(), "exp"},
+            {PostOp::log(), "log"},
+            {PostOp::erf(), "erf"},
+            {PostOp::reciprocal(), "reciprocal"},
+            {PostOp::pow(t), "pow:channel"},
+            {PostOp::pow(a), "pow:3"}};
 }
 
 const std::vector<StepForm>& step_forms() {
@@ -52,13 +67,22 @@ const StepForm& form_of(PostOp::Kind kind) {
                          [&](const StepForm& form) { return form.step.kind() == kind; });
 }
 
-std::optional<Operand> to_operand(std::string_view text) {
+std::optional<Operand> of_shape(std::string_view text) {
     for (const Operand& named : {Operand::full(), Operand::channel(), Operand::scalar()}) {
         if (word_for(named.shape) == text) return named;
     }
     const auto extents = to_integers(text, 'x');
     if (extents.size() != 4) return std::nullopt;
     return Operand::shaped({extents[0], extents[1], extents[2], extents[3]});
+}
+
+// `SHAPE`, or `SHAPE:scale:zero_point`.
+std::optional<Operand> to_operand(std::string_view text) {
+    const size_t colon = text.find(':');
+    std::optional<Operand> operand = of_shape(text.substr(0, colon));
+    if (!operand || colon == std::string_view::npos) return operand;
+    operand->quantization = to_quantization(text.substr(colon + 1));
+    return operand->quantization ? operand : std::nullopt;
 }
 
 }  // namespace
@@ -76,14 +100,15 @@ const Words& step_examples() {
     return kExamples;
 }
 
-std::string print_step(const PostOp& step) {
+std::string print_step(const PostOp& step, DataType type) {
     const StepForm& form = form_of(step.kind());
     std::string text(form.name());
     for (int i = 0; i < form.parameters(); ++i) text += concat(":", step.parameter(i));
     const auto& operand = step.operand();
     if (!operand) return text;
-    return operand->shape == Operand::Shape::given ? concat(text, ":", to_string(operand->extents))
-                                                   : concat(text, ":", word_for(operand->shape));
+    text += operand->shape == Operand::Shape::given ? concat(":", to_string(operand->extents))
+                                                    : concat(":", word_for(operand->shape));
+    return is_8_bit(type) && operand->quantization ? concat(text, ":", to_string(*operand->quantization)) : text;
 }
 
 Result<PostOp> parse_step(const std::string& role, std::string_view text) {
@@ -96,21 +121,24 @@ Result<PostOp> parse_step(const std::string& role, std::string_view text) {
         all_numbers = number.has_value();
         numbers[i] = number.value_or(0);
     }
-    const auto operand = given == 1 ? to_operand(parts[1]) : std::nullopt;
+    const auto operand = given > 0 ? to_operand(text.substr(parts[0].size() + 1)) : std::nullopt;
 
     std::string names;
     for (const StepForm& form : every_step(numbers[0], numbers[1], operand.value_or(Operand()))) {
+        const bool has_namesake = form.step.kind() == PostOp::Kind::pow_operand;
+        if (has_namesake && !operand) continue;
         names += concat(" ", form.name());
         if (parts[0] != form.name()) continue;
         if (form.step.operand()) {
             if (operand) return form.step;
-            return invalid(role, ": '", text, "' needs one shape after a colon: full, channel, scalar or NxHxWxC");
+            return invalid(role, ": '", text, "' needs one shape after a colon: full, channel, scalar or NxHxWxC",
+                           "; in 8-bit, :scale:zero_point may follow");
         }
-        if (all_numbers && (given == form.parameters() || (given == 0 && form.parameters_are_optional)))
-            return form.step;
+        if (all_numbers && given == form.parameters()) return form.step;
+        if (given == 0 && form.by_default) return *form.by_default;
         if (form.parameters() == 0) return invalid(role, ": '", text, "' must have no parameters");
-        return invalid(role, ": '", text, "' must have ", form.parameters_are_optional ? "none or " : "",
-                       form.parameters(), " number(s) within the range of f32, each after a colon");
+        return invalid(role, ": '", text, "' must have ", form.by_default ? "none or " : "", form.parameters(),
+                       " number(s) within the range of f32, each after a colon");
     }
     return invalid(role, ": '", parts[0], "' is not one of", names);
 }

@@ -11,7 +11,8 @@ std::string_view name_of(PostOp::Kind kind);
 // A legal step of each kind.
 const Words& step_examples();
 
-std::string print_step(const PostOp& step);
+// `type` is that of the operands.
+std::string print_step(const PostOp& step, DataType type);
 Result<PostOp> parse_step(const std::string& role, std::string_view text);
 
 }  // namespace halops::detail

@@ -100,7 +100,8 @@ std::vector<OperatorInfo> list_operators() {
 
 Result<Signature> signature(const Problem& problem) try {
     HALOPS_LET(node, make_node(problem));
-    Signature arrays{node.inputs[0].desc, node.output.desc, {}, node.constants};
+    Signature arrays{node.inputs[0].desc, node.output.desc,        {},
+                     node.constants,      node.inputs[0].is_image, node.multiply_adds};
     for (size_t i = 1; i < node.inputs.size(); ++i) arrays.operands.push_back(node.inputs[i].desc);
     return arrays;
 }

@@ -10,6 +10,12 @@ Status check_lanes(const Node& node, const Tile& tile, int lanes) {
     return {};
 }
 
+Status check_rows(const TensorDesc& output, const Tile& tile) {
+    if (footprint_of(output).bytes() / bytes_of(output.type) + (tile.rows - 1) * axes(output)[2].stride < kByteLimit)
+        return {};
+    return unsupported("its tile spans too much of this output for 32-bit addresses");
+}
+
 Work moving_work(const char* family, const Node& node, const Tile& tile, double reads, double writes) {
     const auto vector_bytes = static_cast<double>(tile.channels * bytes_of(node.inputs[0].desc.type));
     const double accesses =

@@ -5,7 +5,19 @@
 namespace halops::detail {
 namespace {
 
-constexpr int64_t kWindowLimit = 4096;
+Status check_axis(const WindowDesc& desc, bool rows) {
+    const auto side = rows ? &Size2d::h : &Size2d::w;
+    const char* name = rows ? " height" : " width";
+    const Padding pad = desc.padding.is_same_lower() ? Padding() : desc.padding;
+    const int64_t before = rows ? pad.top : pad.left, after = rows ? pad.bottom : pad.right;
+    HALOPS_TRY(check_range(concat("kernel", name), desc.kernel.*side, 1, kWindowLimit));
+    HALOPS_TRY(check_range(concat("stride", name), desc.stride.*side, 1, kWindowLimit));
+    HALOPS_TRY(check_range(concat("dilation", name), desc.dilation.*side, 1, kWindowLimit));
+    HALOPS_TRY(check_range(rows ? "pad top" : "pad left", before, 0, kWindowLimit));
+    HALOPS_TRY(check_range(rows ? "pad bottom" : "pad right", after, 0, kWindowLimit));
+    if (pad.is_same && (before != 0 || after != 0)) return invalid("pad: same padding cannot also state its sides");
+    return {};
+}
 
 Status resolve_axis(const WindowDesc& desc, bool rows, int64_t input, Window& window) {
     const auto side = rows ? &Size2d::h : &Size2d::w;
@@ -13,18 +25,11 @@ Status resolve_axis(const WindowDesc& desc, bool rows, int64_t input, Window& wi
     const int64_t stride = desc.stride.*side;
     int64_t& before = window.before.*side = rows ? desc.padding.top : desc.padding.left;
     int64_t& after = window.after.*side = rows ? desc.padding.bottom : desc.padding.right;
-    HALOPS_TRY(check_range(concat("kernel", name), desc.kernel.*side, 1, kWindowLimit));
-    HALOPS_TRY(check_range(concat("stride", name), stride, 1, kWindowLimit));
-    HALOPS_TRY(check_range(concat("dilation", name), desc.dilation.*side, 1, kWindowLimit));
-    HALOPS_TRY(check_range(rows ? "pad top" : "pad left", before, 0, kWindowLimit));
-    HALOPS_TRY(check_range(rows ? "pad bottom" : "pad right", after, 0, kWindowLimit));
-
     const int64_t span = desc.dilation.*side * (desc.kernel.*side - 1) + 1;
     if (desc.padding.is_same) {
-        if (before != 0 || after != 0) return invalid("pad: same padding cannot also state its sides");
         window.output.*side = divide_up(input, stride);
         const int64_t both = std::max<int64_t>(0, (window.output.*side - 1) * stride + span - input);
-        before = both / 2;
+        before = share_before(desc.padding, both);
         after = both - before;
         return {};
     }
@@ -41,8 +46,14 @@ Status resolve_axis(const WindowDesc& desc, bool rows, int64_t input, Window& wi
 
 }  // namespace
 
-Result<Window> resolve_window(const WindowDesc& desc, const Dims& input) {
+Status check_window(const WindowDesc& desc) {
     HALOPS_TRY(check_enumerator("rounding", desc.rounding));
+    HALOPS_TRY(check_axis(desc, true));
+    return check_axis(desc, false);
+}
+
+Result<Window> resolve_window(const WindowDesc& desc, const Dims& input) {
+    HALOPS_TRY(check_window(desc));
     Window window{desc.kernel, desc.stride, desc.dilation, {}, {}, {}};
     HALOPS_TRY(resolve_axis(desc, true, input.h, window));
     HALOPS_TRY(resolve_axis(desc, false, input.w, window));
@@ -70,11 +81,15 @@ Status check_reach(const Window& window, const TensorDesc& input, const Tile& ti
     return unsupported("its tile spans too much of this input for 32-bit addresses");
 }
 
+void bind_size(const char* name, const Size2d& size, Bindings& bindings) {
+    bindings.set(concat(name, "_y"), size.h);
+    bindings.set(concat(name, "_x"), size.w);
+}
+
 void bind_window(const Window& window, Bindings& bindings) {
     for (const auto& [name, size] : {std::pair{"kernel", window.kernel}, std::pair{"stride", window.stride},
                                      std::pair{"dilation", window.dilation}, std::pair{"padding", window.before}}) {
-        bindings.set(concat(name, "_y"), size.h);
-        bindings.set(concat(name, "_x"), size.w);
+        bind_size(name, size, bindings);
     }
 }
 

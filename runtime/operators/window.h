@@ -15,6 +15,13 @@ struct WindowDesc {
     bool ceil_starts_inside = false;
 };
 
+constexpr int64_t kWindowLimit = 4096;
+
+// Of the padding that `same` or `same_lower` needs on an axis, how much goes before.
+inline int64_t share_before(const Padding& padding, int64_t both) {
+    return (both + (padding.is_same_lower() ? 1 : 0)) / 2;
+}
+
 struct Window {
     Size2d kernel, stride, dilation;
     Size2d before, after;  // The padding above and to the left; below and to the right.
@@ -33,6 +40,8 @@ void window_keys(Keys& keys, Desc& desc) {
     keys.word("rounding", desc.rounding);
 }
 
+// The ranges of the fields, whatever the input is.
+Status check_window(const WindowDesc& desc);
 Result<Window> resolve_window(const WindowDesc& desc, const Dims& input);
 
 // Fails if the tile is built for one window, and this is another.
@@ -41,6 +50,8 @@ Status check_fixed_window(const Window& window, const Tile& tile);
 // Fails if a work item that makes so many outputs could not address their inputs from one base in 32 bits.
 Status check_reach(const Window& window, const TensorDesc& input, const Tile& tile, int columns, int rows);
 
+// As `<name>_y` and `<name>_x`.
+void bind_size(const char* name, const Size2d& size, Bindings& bindings);
 void bind_window(const Window& window, Bindings& bindings);
 
 }  // namespace halops::detail

@@ -24,7 +24,7 @@ public:
     }
 
     // Host arrays are copied for this launch alone, so that few copies exist at once.
-    Status enqueue(const Launch& launch, Kernel& kernel) {
+    Status enqueue(const Launch& launch, const std::shared_ptr<Kernel>& usual) {
         std::map<size_t, Address> addresses;
         std::vector<Owned<cl_mem>> copies;
         for (const auto& [name, bound] : launch.bindings.arrays) {
@@ -39,10 +39,11 @@ public:
                 address = {array.device.memory, static_cast<int64_t>(array.device.offset) * bytes_of(*array.type)};
             }
         }
+        HALOPS_LET(kernel, kernel_for(launch, usual));
         cl_event done = nullptr;
         const auto locate = [&](size_t value) { return addresses.at(value); };
         const auto turn = device_.take_turn();
-        HALOPS_TRY(kernel.enqueue(queue_, locate, waits_, &done));
+        HALOPS_TRY(kernel->enqueue(queue_, locate, waits_, &done));
         follow(done);
         return {};
     }
@@ -64,6 +65,14 @@ public:
     }
 
 private:
+    // Only now is it known whether an f16 layer's weights come as f32, for which the kernel has another form.
+    Result<std::shared_ptr<Kernel>> kernel_for(const Launch& launch, const std::shared_ptr<Kernel>& usual) const {
+        const Value& source = values_[launch.bindings.arrays.at("input").place.value];
+        if (launch.variant->type != DataType::f16 || given_[source.position].type != DataType::f32) return usual;
+        Launch rounding = launch;
+        rounding.bindings.set("fixed_input_is_f32", true);
+        return Kernel::compile(device_, rounding);
+    }
     // Copies before it returns, so the caller may free the original.
     Result<Owned<cl_mem>> upload(const void* data, size_t bytes) const {
         return HALOPS_MAKE(clCreateBuffer, device_.context(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, bytes,
@@ -113,7 +122,7 @@ Result<Constants> pack_constants(OpenDevice& device, cl_command_queue queue, con
                                  Waits waits) {
     Packer packer(device, queue, program, given, waits);
     HALOPS_TRY(packer.make_buffers());
-    for (size_t i = 0; i < kernels.size(); ++i) HALOPS_TRY(packer.enqueue(program.packing[i], *kernels[i]));
+    for (size_t i = 0; i < kernels.size(); ++i) HALOPS_TRY(packer.enqueue(program.packing[i], kernels[i]));
     HALOPS_TRY(packer.make_images());
     return packer.finish();
 }

@@ -20,6 +20,7 @@ struct Port {
     TensorDesc desc;
     Footprint footprint;
     bool may_be_output = false;  // If it is exactly the output.
+    bool is_image = false;       // An RGBA image of bytes, rather than a buffer.
 };
 
 struct Node {
@@ -30,6 +31,7 @@ struct Node {
     std::string kernel_name;
     // How far two schedules' float outputs may differ, as a share of the largest magnitude.
     double tolerance = 0;
+    double multiply_adds = 0;
 
     // The operator table fills these in.
     const OperatorDef* definition = nullptr;

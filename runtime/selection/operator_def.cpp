@@ -1,6 +1,15 @@
 #include "runtime/selection/operator_def.h"
 
+#include <algorithm>
+
 namespace halops::detail {
+namespace {
+
+Implementation implementation_of(const Variant& variant, Status (*plan)(Planner&, const Variant&)) {
+    return {variant.schedule, [plan, &variant](Planner& planner) { return plan(planner, variant); }, &variant, true};
+}
+
+}  // namespace
 
 std::vector<Implementation> one_per_variant(const Target& target, std::string_view generator, DataType type,
                                             Layout layout, Status (*plan)(Planner&, const Variant&)) {
@@ -10,8 +19,33 @@ std::vector<Implementation> one_per_variant(const Target& target, std::string_vi
             variant.generator != generator) {
             continue;
         }
-        all.push_back(
-            {variant.schedule, [plan, &variant](Planner& planner) { return plan(planner, variant); }, &variant, true});
+        all.push_back(implementation_of(variant, plan));
+    }
+    return all;
+}
+
+std::vector<Implementation> one_per_schedule(const Target& target, std::string_view generator, const TensorDesc& tensor,
+                                             Status (*plan)(Planner&, const Variant&)) {
+    std::vector<Implementation> all;
+    for (const Variant& variant : target.variants) {
+        if (variant.generator != generator) continue;
+        const auto namesake = std::find_if(all.begin(), all.end(),
+                                           [&](const Implementation& other) { return other.name == variant.schedule; });
+        if (namesake == all.end()) {
+            all.push_back(implementation_of(variant, plan));
+        } else if (variant.type == tensor.type && variant.layout == tensor.layout) {
+            *namesake = implementation_of(variant, plan);
+        }
+    }
+    return all;
+}
+
+std::vector<Implementation> one_per_variant_of_size(const Target& target, std::string_view generator, DataType type,
+                                                    Layout layout, Status (*plan)(Planner&, const Variant&)) {
+    std::vector<Implementation> all;
+    for (const Variant& variant : target.variants) {
+        if (size_of(variant.type) == size_of(type) && variant.layout == layout && variant.generator == generator)
+            all.push_back(implementation_of(variant, plan));
     }
     return all;
 }

@@ -41,6 +41,14 @@ struct OperatorDef {
 std::vector<Implementation> one_per_variant(const Target& target, std::string_view generator, DataType type,
                                             Layout layout, Status (*plan)(Planner&, const Variant&));
 
+// For a generator whose variants each serve every type and layout. Of namesakes, one compiled for this tensor's wins.
+std::vector<Implementation> one_per_schedule(const Target& target, std::string_view generator, const TensorDesc& tensor,
+                                             Status (*plan)(Planner&, const Variant&));
+
+// For a generator that only moves bits. Its variants name an element's size by the unsigned type, or by the float.
+std::vector<Implementation> one_per_variant_of_size(const Target& target, std::string_view generator, DataType type,
+                                                    Layout layout, Status (*plan)(Planner&, const Variant&));
+
 StorageChoice storage_rule(const Node& node, const DeviceInfo& device);
 
 }  // namespace halops::detail

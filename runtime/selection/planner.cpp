@@ -25,9 +25,10 @@ Status check_limits(const Recording& launch, const DeviceInfo& device) {
 }
 
 // A kernel that only converts halves is not worth a self-test, so it uses them only where the driver lists them.
-int half_form(const Target& target, const Variant& variant) {
+int half_form(const Target& target, const Variant& variant, const Node& node) {
+    const bool has_halves = node.inputs[0].desc.type == DataType::f16 || node.output.desc.type == DataType::f16;
     const Result<int> claimed = first_claimed_form(target.device, Instruction::half);
-    if (variant.type != DataType::f16 || !claimed.ok() || (*claimed != contract::khr_half && !variant.tile.fast))
+    if (!has_halves || !claimed.ok() || (*claimed != contract::khr_half && !variant.tile.fast))
         return contract::kPortableForm;
     const Result<int> form = target.form_of(Instruction::half);
     return form.ok() ? *form : contract::kPortableForm;
@@ -90,7 +91,7 @@ Result<Recording> Planner::record_within_limits(const Variant& variant, const Bi
 }
 
 Status Planner::launch(const Variant& variant, Bindings bindings, KernelOptions kernel, const Work& work) {
-    bindings.set("fixed_half", half_form(target_, variant));
+    bindings.set("fixed_half", half_form(target_, variant, node_));
     HALOPS_LET(recording, record_within_limits(variant, bindings));
     if (kernel.name.empty()) kernel.name = node_.kernel_name;
     kernel.specialize = options_.specialize;

@@ -25,6 +25,16 @@ Expr accumulating_call(const std::string& name, Type type, const std::vector<Exp
     return call(kAccumulating + name, type, arguments);
 }
 
+Expr as_written(const Expr& operation) {
+    const auto strict = [&](Call::IntrinsicOp name, const auto* node) {
+        return Call::make(operation.type(), name, {node->a, node->b}, Call::PureIntrinsic);
+    };
+    if (const auto* sum = operation.as<Add>()) return strict(Call::strict_add, sum);
+    if (const auto* difference = operation.as<Sub>()) return strict(Call::strict_sub, difference);
+    if (const auto* product = operation.as<Mul>()) return strict(Call::strict_mul, product);
+    fail("only a sum, a difference or a product can be kept as written", operation);
+}
+
 Expr parameter(const std::string& name, Type type) {
     return Variable::make(type, name);
 }

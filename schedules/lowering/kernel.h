@@ -22,7 +22,8 @@ struct Array {
 
 // `array[index]` if `wanted`, and otherwise `fill`, without touching memory.
 Expr read(const Array& array, const Expr& wanted, const Expr& index, const Expr& fill);
-// `array[index] = value` if `wanted`. It is the value of the kernel's output Func.
+// `array[index] = value` if `wanted`. It is the value of the kernel's output Func, which may also be a choice
+// between writes, a sum of them, which makes them all, or a constant, which makes none.
 Expr write(const Array& array, const Expr& wanted, const Expr& index, const Expr& value);
 // One channel of an RGBA image, whose pixel is `channel / 4` along the row. It is zero outside the image.
 Expr read_image(const std::string& image, const Expr& channel, const Expr& row);
@@ -31,6 +32,9 @@ Expr read_image(const std::string& image, const Expr& channel, const Expr& row);
 Expr call(const std::string& name, Halide::Type type, const std::vector<Expr>& arguments);
 // A prelude function whose last argument is a sum, which it adds to. Added to a value, it is given that value.
 Expr accumulating_call(const std::string& name, Halide::Type type, const std::vector<Expr>& arguments);
+
+// A sum, difference or product that Halide is not to rearrange. Unlike `strict_float`, it leaves its operands alone.
+Expr as_written(const Expr& operation);
 
 // A function that is printed once and called for each vector. It updates its first parameter, and returns it.
 struct Function {

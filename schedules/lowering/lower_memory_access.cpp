@@ -107,8 +107,8 @@ private:
 
     // An index as a base and an offset. The base is added up unsigned, as single terms may overflow where their sum
     // does not.
-    std::pair<Expr, Expr> split(const std::string& array, const Expr& index, int lanes) {
-        const auto vectors = Polynomial::of(index).divided_by(lanes);
+    std::pair<Expr, Expr> split(const std::string& array, const Expr& index, Type type) {
+        const auto vectors = Polynomial::of(index).divided_by(type.lanes());
         if (!vectors) fail("a vector in global memory is not aligned", index);
         std::array<std::map<Polynomial::Factors, Polynomial, Polynomial::Order>, 3> by_variance;
         for (const auto& [factors, count] : vectors->terms) {
@@ -135,7 +135,9 @@ private:
         // A base is its tile's first element, so that no offset is longer than the tile.
         const Expr item_part = total(with_item), step_part = total(with_step);
         Polynomial offset = by_variance[with_nothing][{}];
-        const Polynomial& first = first_elements_[array].emplace(add(item_part, step_part), offset).first->second;
+        const Polynomial& first = first_elements_[{array, type.bytes() * type.lanes()}]
+                                      .emplace(add(item_part, step_part), offset)
+                                      .first->second;
         offset.add(first, -1);
         const Expr base = add(add(item_part, first.sum(UInt(32))), step_part);
         const auto* alone = base.as<Cast>();
@@ -160,7 +162,7 @@ private:
 
     Expr read_lanes(const Call* call, int first, int lanes) {
         const Type type = call->type.with_lanes(lanes);
-        const auto [base, offset] = split(call->name, lane_of(call->args[1], first), lanes);
+        const auto [base, offset] = split(call->name, lane_of(call->args[1], first), type);
         const Expr one = lane_of(call->args[2], first);
         const Expr fill = is_const_zero(one)
                               ? make_zero(as_words(type))
@@ -172,7 +174,7 @@ private:
     }
 
     Stmt write_lanes(const Call* call, int first, const Expr& value) {
-        const auto [base, offset] = split(call->name, lane_of(call->args[1], first), value.type().lanes());
+        const auto [base, offset] = split(call->name, lane_of(call->args[1], first), value.type());
         const Expr words = with_bits_of(as_words(value.type()), value);
         return Evaluate::make(
             Call::make(Int(32), call->name, {guard(lane_of(call->args[0], first)), base, offset, words}, Call::Extern));
@@ -245,7 +247,8 @@ private:
     std::vector<Expr> item_clauses_;
     std::map<Expr, int, IRDeepCompare> clause_uses_;
     std::map<Expr, Variance, IRDeepCompare> variances_;
-    std::map<std::string, std::map<Expr, Polynomial, IRDeepCompare>> first_elements_;
+    // By array, and by the bytes of an access.
+    std::map<std::pair<std::string, int>, std::map<Expr, Polynomial, IRDeepCompare>> first_elements_;
 };
 
 }  // namespace

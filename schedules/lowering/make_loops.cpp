@@ -5,6 +5,14 @@
 namespace halops::lowering {
 namespace {
 
+Stmt as_statement(const Expr& writes) {
+    if (const auto* let = writes.as<Let>()) return LetStmt::make(let->name, let->value, as_statement(let->body));
+    if (const auto* pair = writes.as<Add>()) return Block::make(as_statement(pair->a), as_statement(pair->b));
+    const auto* choice = writes.as<Select>();
+    if (choice == nullptr) return Evaluate::make(writes);
+    return IfThenElse::make(choice->condition, as_statement(choice->true_value), as_statement(choice->false_value));
+}
+
 // The output Func has no storage. Its values are the writes.
 class EvaluateOutput : public IRMutator {
 public:
@@ -14,7 +22,7 @@ private:
     using IRMutator::visit;
 
     Stmt visit(const Provide* provide) override {
-        return provide->name == output_ ? Evaluate::make(provide->values[0]) : provide;
+        return provide->name == output_ ? as_statement(provide->values[0]) : provide;
     }
 
     std::string output_;

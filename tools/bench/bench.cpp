@@ -18,12 +18,8 @@ void count_work(const Problem& problem, Row& row) {
     };
     for (const TensorDesc& tensor : {arrays.input, arrays.output}) add(tensor.elements(), tensor.type);
     for (const TensorDesc& operand : arrays.operands) add(operand.elements(), operand.type);
-    const int64_t pixels = arrays.output.elements() / arrays.output.shape.c;
-    for (const WeightSignature& array : arrays.weights) {
-        add(elements_of(array), array.type);
-        if (array.shape.size() > 1)
-            row.flops += 2 * static_cast<double>(pixels) * static_cast<double>(elements_of(array));
-    }
+    for (const WeightSignature& array : arrays.weights) add(elements_of(array), array.type);
+    row.flops = 2 * arrays.multiply_adds;
 }
 
 // Measures the rows, in the order in which they are added.

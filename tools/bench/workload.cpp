@@ -17,7 +17,8 @@ Stages unfuse(const Problem& problem) {
                 chain.post_ops.swap(desc.post_ops);
         },
         bare);
-    if (chain.post_ops.empty() || !signature(bare).ok() || !signature(chain).ok()) return {};
+    const bool is_float = chain.input.type == DataType::f32 || chain.input.type == DataType::f16;
+    if (chain.post_ops.empty() || !is_float || !signature(bare).ok() || !signature(chain).ok()) return {};
     return {bare, chain};
 }
 

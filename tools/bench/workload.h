@@ -10,7 +10,8 @@ namespace halops::bench {
 // The problems of a row, in launch order: each after the first runs in place on the first one's output.
 using Stages = std::vector<Problem>;
 
-// An operator without its post-ops, then the post-ops; empty if it has none, or they cannot run alone, as in 8-bit.
+// An operator without its post-ops, then the post-ops; empty if it has none, or is in 8-bit, where they would round
+// twice.
 Stages unfuse(const Problem& problem);
 
 // The same options, with the schedule and the storage left to the library.

@@ -32,6 +32,21 @@ double post_op(const PostOp& step, double v, double t) {
         case Kind::mul: return v * t;
         case Kind::prelu: return v > 0 ? v : v * t;
         case Kind::prelu_slope: return t > 0 ? t : t * v;
+        case Kind::sub: return v - t;
+        case Kind::rsub: return t - v;
+        case Kind::div: return v / t;
+        case Kind::rdiv: return t / v;
+        case Kind::min: return std::isnan(t) ? t : std::min(v, t);
+        case Kind::max: return std::isnan(t) ? t : std::max(v, t);
+        case Kind::hard_sigmoid: return std::clamp(a * v + b, 0.0, 1.0);
+        case Kind::mish: return v * std::tanh(std::log1p(std::exp(v)));
+        case Kind::gelu_tanh: return v * (1 + std::tanh(std::sqrt(2 / M_PI) * (v + 0.044715 * v * v * v))) / 2;
+        case Kind::exp: return std::exp(v);
+        case Kind::log: return std::log(v);
+        case Kind::erf: return std::erf(v);
+        case Kind::reciprocal: return 1 / v;
+        case Kind::pow: return std::pow(v, a);
+        case Kind::pow_operand: return std::pow(v, t);
     }
     return NAN;
 }
@@ -40,12 +55,15 @@ double post_op(const PostOp& step, double v, double t) {
 
 Chain::Chain(const std::vector<PostOp>& steps, const TensorDesc& output, const std::vector<HostArray>& operands)
     : output_(output) {
-    size_t next_operand = 0;
+    size_t next_operand =
+        operands.size() - std::count_if(steps.begin(), steps.end(), [](const PostOp& op) { return op.operand(); });
     for (const PostOp& op : steps) {
         Step& added = steps_.emplace_back(Step{op, {}, {}});
         if (!op.operand()) continue;
         added.operand = operand_desc(*op.operand(), output);
         added.values = operands.at(next_operand++).values();
+        if (!is_quantized(output)) continue;
+        for (double& value : added.values) value = dequantize(value, added.operand);
     }
 }
 
@@ -59,15 +77,15 @@ double Chain::step(size_t index, int64_t element, double value) const {
     const Dims& s = operand.shape;
     if (s == output_.shape) return post_op(op, value, values[element]);
     const Dims at = position_of(output_, element);
-    return post_op(op, value, values[index_of(operand, {at.n % s.n, at.h % s.h, at.w % s.w, at.c % s.c})]);
+    return post_op(op, value, values[index_of(operand, repeated(at, s))]);
 }
 
-std::vector<double> Chain::apply(std::vector<double> values) const {
-    if (steps_.empty()) return values;
+std::vector<double> Chain::apply(std::vector<double> values, bool are_real) const {
     const bool quantized = is_quantized(output_);
+    if (steps_.empty() && !(quantized && are_real)) return values;
     in_parallel(output_.elements(), [&](int64_t begin, int64_t end) {
         for (int64_t i = begin; i < end; ++i) {
-            double real = quantized ? dequantize(values[i], output_) : values[i];
+            double real = quantized && !are_real ? dequantize(values[i], output_) : values[i];
             for (size_t index = 0; index < steps_.size(); ++index) real = step(index, i, real);
             values[i] = quantized ? quantize(real, output_) : real;
         }

@@ -7,7 +7,7 @@ namespace halops::tools::reference {
 
 class Chain {
 public:
-    // `operands` has an array for each step that reads one.
+    // `operands` ends with an array for each step that reads one.
     Chain(const std::vector<PostOp>& steps, const TensorDesc& output, const std::vector<HostArray>& operands);
 
     size_t size() const { return steps_.size(); }
@@ -15,8 +15,8 @@ public:
 
     // One step, on a real value of one of the output's elements.
     double step(size_t index, int64_t element, double value) const;
-    // Every step, on the whole output. 8-bit values are dequantized first, and quantized again after.
-    std::vector<double> apply(std::vector<double> values) const;
+    // Every step, on the whole output. 8-bit values are dequantized first, unless they are real, and quantized after.
+    std::vector<double> apply(std::vector<double> values, bool are_real) const;
 
 private:
     struct Step {

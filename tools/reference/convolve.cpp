@@ -114,21 +114,20 @@ std::vector<double> sum_windows(const TensorDesc& output, const Window& window, 
     return result;
 }
 
-void requantize_sums(const ConvolutionDesc& desc, const Filter& filter, Expected& expected) {
-    std::vector<float> ratios;
-    for (int64_t o = 0; o < filter.out_channels; ++o) {
-        const float scale =
-            desc.per_channel_weights ? static_cast<float>(filter.scales.get(o)) : desc.weight_quantization.scale;
-        ratios.push_back(desc.input.quantization.scale * scale / desc.output_quantization.scale);
-    }
-    in_parallel(expected.output.elements(), [&](int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i)
-            expected.values[i] =
-                requantize(expected.values[i], ratios[position_of(expected.output, i).c], expected.output);
+}  // namespace
+
+void requantize_sums(float input_scale, const std::function<float(int64_t)>& weight_scale, Expected& expected) {
+    const TensorDesc& output = expected.output;
+    expected.are_real =
+        std::any_of(expected.chain.begin(), expected.chain.end(), [](const PostOp& op) { return op.operand(); });
+    in_parallel(output.elements(), [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+            const float scale = input_scale * weight_scale(position_of(output, i).c);
+            double& sum = expected.values[i];
+            sum = expected.are_real ? sum * scale : requantize(sum, scale / output.quantization.scale, output);
+        }
     });
 }
-
-}  // namespace
 
 Expected convolve(const ConvolutionDesc& desc, std::vector<double> input, const Filter& filter) {
     const TensorDesc& in = desc.input;
@@ -150,7 +149,10 @@ Expected convolve(const ConvolutionDesc& desc, std::vector<double> input, const 
     Expected expected{{in.type, in.layout, shape, {}, desc.output_quantization}, {}, desc.post_ops};
     expected.values =
         sum_windows(expected.output, window, channels, channels_last(in, std::move(input)), weights, bias);
-    if (is_quantized(in)) requantize_sums(desc, filter, expected);
+    const auto weight_scale = [&](int64_t o) {
+        return desc.per_channel_weights ? static_cast<float>(filter.scales.get(o)) : desc.weight_quantization.scale;
+    };
+    if (is_quantized(in)) requantize_sums(in.quantization.scale, weight_scale, expected);
     return expected;
 }
 

@@ -14,4 +14,8 @@ struct Filter {
 // `input` is dense, in the description's layout. In 8-bit the sums are requantized.
 Expected convolve(const ConvolutionDesc& desc, std::vector<double> input, const Filter& filter);
 
+// From sums with their bias to stored values; or to real ones, if a post-op has an operand. `weight_scale` is a
+// channel's.
+void requantize_sums(float input_scale, const std::function<float(int64_t)>& weight_scale, Expected& expected);
+
 }  // namespace halops::tools::reference

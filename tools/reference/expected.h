@@ -29,7 +29,15 @@ struct Expected {
     std::vector<PostOp> chain = {};
     std::optional<Tolerance> tolerance = {};  // `Tolerance::usual`, unless it is set.
     std::optional<HostArray> bits = {};       // In place of the last three, where bits are only moved.
+    bool are_real = false;                    // Whether 8-bit values are not yet quantized.
+
+    // With the real value of each element. In 8-bit it is within 1.
+    static Expected of_reals(const TensorDesc& output, const std::vector<PostOp>& chain,
+                             const std::function<double(const Dims&)>& value);
 };
+
+// What an element of a dense tensor stands for.
+double real_at(const TensorDesc& tensor, const HostArray& values, const Dims& at);
 
 // Each alternative of `Problem` specializes this, in a file of its own in operators/. One that does not fails to link.
 template <class Desc>

@@ -39,7 +39,7 @@ Reference::Reference(const Problem& problem, const Sample& sample)
     : expected_(std::visit([&](const auto& desc) { return expect(desc, sample); }, problem)),
       tolerance_(expected_.tolerance.value_or(Tolerance::usual(expected_.output.type))),
       chain_(expected_.chain, expected_.output, sample.operands),
-      values_(chain_.apply(expected_.values)),
+      values_(chain_.apply(expected_.values, expected_.are_real)),
       largest_before_chain_(largest_finite(expected_.values)),
       largest_(is_quantized(expected_.output)
                    ? 255
@@ -72,7 +72,8 @@ bool Reference::is_within_carried_error(int64_t element, double value, double sh
     if (std::isnan(value)) return may_be_nan;
     if (std::isinf(value)) return value > 0 ? high >= overflow(type) : low <= -overflow(type);
     // What is carried replaces the allowance, rather than adding to it: only the output's own rounding is on top.
-    const double rounding = std::abs(value) * (type == DataType::f16 ? 0x1p-11 : 0x1p-22);
+    const double rounding =
+        type == DataType::f16 ? std::max(std::abs(value), 0x1p-14) * 0x1p-11 : std::abs(value) * 0x1p-22;
     return value >= low - rounding && value <= high + rounding;
 }
 

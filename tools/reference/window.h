@@ -17,13 +17,13 @@ struct Axis {
     bool holds(int64_t coordinate) const { return coordinate >= 0 && coordinate < input; }
 
     // With its output, and with `same` padding worked out. `ceil` keeps every window that overhangs.
-    Axis resolved(bool is_same, Rounding rounding) const {
+    Axis resolved(const Padding& pad, Rounding rounding) const {
         Axis axis = *this;
         const int64_t span = dilation * (kernel - 1) + 1;
-        if (is_same) {
+        if (pad.is_same) {
             axis.output = (input + stride - 1) / stride;
             const int64_t padding = std::max<int64_t>(0, (axis.output - 1) * stride + span - input);
-            axis.before = padding / 2;
+            axis.before = pad.is_same_lower() ? padding - padding / 2 : padding / 2;
             axis.after = padding - axis.before;
         } else {
             axis.output = (input + before + after - span + (rounding == Rounding::ceil ? stride - 1 : 0)) / stride + 1;
@@ -42,7 +42,7 @@ Window window_of(const Desc& desc) {
     const Padding& pad = desc.padding;
     const Axis y{desc.input.shape.h, desc.kernel.h, desc.stride.h, desc.dilation.h, pad.top, pad.bottom};
     const Axis x{desc.input.shape.w, desc.kernel.w, desc.stride.w, desc.dilation.w, pad.left, pad.right};
-    return {y.resolved(pad.is_same, desc.rounding), x.resolved(pad.is_same, desc.rounding)};
+    return {y.resolved(pad, desc.rounding), x.resolved(pad, desc.rounding)};
 }
 
 }  // namespace halops::tools::reference

@@ -14,7 +14,7 @@ void depthwise_keys(Keys& keys, DepthwiseConv2dDesc& desc) {
     keys.integer("multiplier", "count", desc.multiplier, 1);
     filter_keys(keys, desc);
     weight_format_keys(keys, desc.weight_format);
-    keys.steps("post", desc.post_ops);
+    keys.steps("post", desc.post_ops, desc.input.type);
 }
 
 Result<Node> depthwise_node(const DepthwiseConv2dDesc& desc) {

@@ -1,9 +1,7 @@
 // Direct convolution.
-#include "runtime/operators/convolution/matrix_units.h"
 #include "runtime/operators/convolution/pointwise.h"
 #include "runtime/operators/convolution/product.h"
 #include "runtime/operators/convolution/weights.h"
-#include "runtime/operators/convolution/words.h"
 
 namespace halops {
 
@@ -17,47 +15,31 @@ void conv_keys(Keys& keys, Conv2dDesc& desc) {
     keys.integer("groups", "count", desc.groups, 1);
     filter_keys(keys, desc);
     weight_format_keys(keys, desc.weight_format);
-    keys.steps("post", desc.post_ops);
+    keys.steps("post", desc.post_ops, desc.input.type);
 }
 
 Result<Node> conv_node(const Conv2dDesc& desc) {
-    HALOPS_TRY(validate_tensor("input", desc.input));
-    HALOPS_TRY(check_range("out channels", desc.out_channels, 1, kByteLimit));
-    HALOPS_TRY(check_range("groups", desc.groups, 1, kByteLimit));
-    if (desc.input.shape.c % desc.groups != 0 || desc.out_channels % desc.groups != 0) {
-        return invalid("groups: ", desc.groups, " must divide both c, ", desc.input.shape.c, ", and out, ",
-                       desc.out_channels);
-    }
-    Filter channels;
-    channels.format = desc.weight_format;
-    channels.groups = desc.groups;
-    channels.in_per_group = desc.input.shape.c / desc.groups;
-    channels.out_per_group = desc.out_channels / desc.groups;
+    HALOPS_LET(channels, in_groups(desc.input, desc.out_channels, desc.groups, desc.weight_format));
     HALOPS_LET(filter, complete_filter(desc, channels));
     return filter_node("conv", filter);
 }
 
 Status plan_conv(Planner& planner, const Variant& variant) {
     const auto& filter = planner.node().as<Filter>();
-    const Tile& tile = variant.tile;
     if (variant.storage == WeightStorage::texture && filter.groups != 1)
         return unsupported("reads a texture, so takes no groups");
     Bindings bindings = planner.bind_ports();
-    KernelOptions kernel;
     bind_window(filter.window, bindings);
-    if (tile.matrix) return plan_on_matrix_units(planner, filter, variant, bindings);
     HALOPS_TRY(bind_product(planner, filter, kFirstFilter, variant, bindings));
-    kernel.reads_ahead = tile.local;
-    const bool gathers = tile.dot && !has_whole_words(filter);
-    const double input_reads = tile.columns * (tile.aligned_input ? 1.0 : gathers ? 16.0 : 4.0);
-    const Variant& form = as_pointwise(planner.target(), filter, variant, bindings);
-    return planner.launch(form, bindings, kernel, product_work(planner, filter, tile, input_reads, &form != &variant));
+    const Variant& form = variant.tile.matrix ? variant : as_pointwise(planner.target(), filter, variant, bindings);
+    return launch_product(planner, filter, form, bindings, &form != &variant);
 }
 
 // With one input channel to a group, the weights have the same bytes as a depthwise filter's.
 Result<Node> as_depthwise(const Node& node) {
     const auto& filter = node.as<Filter>();
-    if (filter.in_per_group != 1 || filter.groups == 1) return unsupported("takes only groups of one input channel");
+    if (filter.in_per_group != 1 || (filter.groups == 1 && filter.out_per_group > 1))
+        return unsupported("takes only groups of one input channel");
     return make_node(DepthwiseConv2dDesc{filter.desc, filter.out_per_group, filter.format});
 }
 

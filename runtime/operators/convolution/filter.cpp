@@ -5,6 +5,7 @@
 
 #include "runtime/operators/chain.h"
 #include "runtime/operators/convolution/quantization.h"
+#include "runtime/operators/numbers.h"
 
 namespace halops::detail {
 namespace {
@@ -35,21 +36,23 @@ void filter_keys(Keys& keys, ConvolutionDesc& desc) {
     keys.word("bias", desc.has_bias, std::optional(true));
     keys.format(desc.input);
     keys.word("weights", desc.weight_order, std::optional(WeightOrder::oihw), false);
-    keys.quantization("in_q", desc.input.quantization, desc.input.type);
-    keys.quantization("w_q", desc.weight_quantization, desc.input.type, &desc.per_channel_weights);
-    keys.quantization("out_q", desc.output_quantization, desc.input.type);
+    quantization_keys(keys, desc);
 }
 
 void weight_format_keys(Keys& keys, WeightFormat& format) {
-    keys.optional_type("w_type", format.type, {DataType::u8, DataType::s8});
+    keys.optional_word("w_type", format.type, {DataType::u8, DataType::s8}, false);
     keys.word("w_zero_points", format.per_channel_zero_points, std::optional(false), false);
 }
 
 Result<Filter> complete_filter(const ConvolutionDesc& desc, Filter filter) {
-    HALOPS_TRY(check_type(desc.input.type, {DataType::f32, DataType::f16, DataType::u8, DataType::s8}));
+    HALOPS_TRY(check_type(desc.input.type, number_types()));
     HALOPS_TRY(check_enumerator("weight_order", desc.weight_order));
     HALOPS_LET(window, resolve_window({desc.kernel, desc.stride, desc.dilation, desc.padding, desc.rounding},
                                       desc.input.shape));
+    return complete_filter(desc, window, std::move(filter));
+}
+
+Result<Filter> complete_filter(const ConvolutionDesc& desc, const Window& window, Filter filter) {
     filter.desc = desc;
     filter.window = window;
     filter.input = desc.input;
@@ -60,8 +63,22 @@ Result<Filter> complete_filter(const ConvolutionDesc& desc, Filter filter) {
                      desc.output_quantization};
     HALOPS_TRY(validate_tensor("output", filter.output));
     HALOPS_TRY(check_weights_size(filter));
-    HALOPS_TRY(validate_chain(desc.post_ops, filter.output));
     HALOPS_TRY(validate_quantization(filter));
+    HALOPS_TRY(validate_chain(desc.post_ops, filter.output));
+    return filter;
+}
+
+Result<Filter> in_groups(const TensorDesc& input, int64_t out_channels, int64_t groups, const WeightFormat& format) {
+    HALOPS_TRY(validate_tensor("input", input));
+    HALOPS_TRY(check_range("out channels", out_channels, 1, kByteLimit));
+    HALOPS_TRY(check_range("groups", groups, 1, kByteLimit));
+    if (input.shape.c % groups != 0 || out_channels % groups != 0)
+        return invalid("groups: ", groups, " must divide both c, ", input.shape.c, ", and out, ", out_channels);
+    Filter filter;
+    filter.format = format;
+    filter.groups = groups;
+    filter.in_per_group = input.shape.c / groups;
+    filter.out_per_group = out_channels / groups;
     return filter;
 }
 
@@ -76,6 +93,7 @@ Node filter_node(const char* operator_name, const Filter& filter, bool may_run_i
 
 void add_filter_arrays(Node& node, const Filter& filter, const FilterArrays& arrays) {
     const int64_t outputs = filter.out_channels();
+    node.multiply_adds += static_cast<double>(filter.output.elements()) * static_cast<double>(filter.terms());
     node.constants.push_back(
         {arrays.weights_name, arrays.weights, filter.weight_type(), weight_shape(filter), outputs});
     if (filter.desc.has_bias)

@@ -6,6 +6,14 @@
 
 namespace halops::detail {
 
+// Of a transposed convolution, the phases that one launch takes. generators/phases.h says what they are.
+struct Phases {
+    int64_t groups;  // The convolution's own.
+    Size2d kernel;   // The whole of it.
+    Size2d period = {}, first = {0, 0}, count = {};
+    std::vector<Axis> source = {};  // The caller's weights, as generators/source_weights.h indexes them.
+};
+
 struct Filter {
     TensorDesc input, output;
     Window window;
@@ -16,6 +24,10 @@ struct Filter {
     int64_t multiplier = 1;
     ConvolutionDesc desc;
     WeightFormat format;
+    // If set, each of `groups` is a phase of one of the convolution's own, and the window has only a phase's taps.
+    std::optional<Phases> phases;
+
+    int64_t own_groups() const { return phases ? phases->groups : groups; }
 
     int64_t out_channels() const { return groups * out_per_group; }
     int64_t terms() const { return window.taps() * in_per_group; }  // Of each sum.
@@ -40,10 +52,22 @@ constexpr FilterArrays kFirstFilter = {"weights", "bias", &Weights::weights, &We
 
 // The keys that follow a convolution's extents and channel counts, but for its chains.
 void filter_keys(Keys& keys, ConvolutionDesc& desc);
+template <class Desc>
+void quantization_keys(Keys& keys, Desc& desc) {
+    keys.quantization("in_q", desc.input.quantization, desc.input.type);
+    keys.quantization("w_q", desc.weight_quantization, desc.input.type, &desc.per_channel_weights);
+    keys.quantization("out_q", desc.output_quantization, desc.input.type);
+}
 void weight_format_keys(Keys& keys, WeightFormat& format);
 
 // Validates the description into a filter that comes with its channel counts and its weights' format.
 Result<Filter> complete_filter(const ConvolutionDesc& desc, Filter filter);
+
+// The same for one that has its window too.
+Result<Filter> complete_filter(const ConvolutionDesc& desc, const Window& window, Filter filter);
+
+// Checks the counts of channels, and returns a filter with them.
+Result<Filter> in_groups(const TensorDesc& input, int64_t out_channels, int64_t groups, const WeightFormat& format);
 
 Node filter_node(const char* operator_name, const Filter& filter, bool may_run_in_place = false);
 void add_filter_arrays(Node& node, const Filter& filter, const FilterArrays& arrays);

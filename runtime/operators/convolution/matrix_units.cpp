@@ -12,13 +12,6 @@ namespace {
 
 using namespace contract;
 
-// A split f32 sum takes one rounded addition for each chunk, and may have as many as a plain sum has terms. The other
-// sums stay inside the unit, which cuts off up to 2^-23 with each instruction.
-int64_t longest_sum(const Filter& filter, const Tile& tile) {
-    const int64_t per_slice = splits_f32(filter.input.type, tile) ? 256 * kChunkWords : tile.fast ? 16384 : 32768;
-    return per_slice * tile.slices;
-}
-
 // For the portable form, whose exchange comes on top of the schedule's own.
 int64_t local_memory_bytes(const Tile& tile) {
     const int64_t pixels = int64_t{tile.columns} * tile.pixel_threads, channels = block_columns(tile);
@@ -73,17 +66,22 @@ Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile)
 
 }  // namespace
 
-Status plan_on_matrix_units(Planner& planner, const Filter& filter, const Variant& variant, Bindings& bindings) {
+// A split f32 sum takes one rounded addition for each chunk, and may have as many as a plain sum has terms. The other
+// sums stay inside the unit, which cuts off up to 2^-23 with each instruction.
+int64_t longest_matrix_sum(const Filter& filter, const Tile& tile) {
+    const int64_t per_slice = splits_f32(filter.input.type, tile) ? 256 * kChunkWords : tile.fast ? 16384 : 32768;
+    return per_slice * tile.slices;
+}
+
+Status launch_on_matrix_units(Planner& planner, const Filter& filter, const Variant& variant, Bindings& bindings) {
     const Tile& tile = variant.tile;
     const DataType type = filter.input.type;
     const Instruction instruction = type == DataType::f32   ? Instruction::matrix_tf32
                                     : type == DataType::f16 ? Instruction::matrix_f16
                                                             : Instruction::matrix_s8;
-    HALOPS_TRY(check_sum_length(filter, tile, longest_sum(filter, tile)));
-    HALOPS_TRY(bind_product(planner, filter, kFirstFilter, variant, bindings));
 
     const Result<int> form = planner.target().form_of(instruction);
-    if (!planner.target().counts_on(instruction) && planner.options().schedule != variant.schedule) {
+    if (!planner.target().counts_on(instruction) && planner.options().schedule.rfind(variant.schedule, 0) != 0) {
         const Result<int> why = form.ok() ? first_claimed_form(planner.target().device, instruction) : form;
         return unsupported(why.status().message(), "; its portable form runs only when it is asked for by name");
     }

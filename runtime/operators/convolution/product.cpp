@@ -1,6 +1,7 @@
 #include "runtime/operators/convolution/product.h"
 
 #include "contract/packed_weights.h"
+#include "runtime/operators/convolution/matrix_units.h"
 #include "runtime/operators/convolution/quantization.h"
 #include "runtime/operators/convolution/weights.h"
 #include "runtime/operators/convolution/words.h"
@@ -41,11 +42,28 @@ double least_registers(const Filter& filter, const Tile& tile, bool is_pointwise
 
 }  // namespace
 
+// Off the matrix units, a long sum is added up in blocks of 128 to 256 terms, and may have 192 blocks.
+Status bind_sum_length(const Filter& filter, const Tile& tile, Bindings& bindings) {
+    bindings.set("fixed_long_sum", is_long_sum(filter, tile));
+    return check_sum_length(filter, tile,
+                            tile.matrix ? longest_matrix_sum(filter, tile) : int64_t{128} * 192 * tile.slices);
+}
+
+Status launch_product(Planner& planner, const Filter& filter, const Variant& variant, Bindings& bindings,
+                      bool is_pointwise) {
+    const Tile& tile = variant.tile;
+    if (tile.matrix) return launch_on_matrix_units(planner, filter, variant, bindings);
+    const bool gathers = tile.dot && !has_whole_words(filter);
+    const double input_reads = tile.columns * (tile.aligned_input ? 1.0 : gathers ? 16.0 : 4.0);
+    KernelOptions kernel;
+    kernel.reads_ahead = tile.local;
+    return planner.launch(variant, bindings, kernel, product_work(planner, filter, tile, input_reads, is_pointwise));
+}
+
 Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Variant& variant,
                     Bindings& bindings) {
     const Tile& tile = variant.tile;
-    // A long sum is added up in blocks of 128 to 256 terms, and may have 192 blocks.
-    if (!tile.matrix) HALOPS_TRY(check_sum_length(filter, tile, int64_t{128} * 192 * tile.slices));
+    HALOPS_TRY(bind_sum_length(filter, tile, bindings));
     HALOPS_TRY(check_lanes(planner.node(), tile, 4));
     if ((tile.aligned_input && filter.in_per_group % 4 != 0) || (tile.aligned_output && filter.out_per_group % 4 != 0))
         return unsupported("needs each group's channels in multiples of 4");
@@ -54,7 +72,6 @@ Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& 
     bindings.set("in_per_group", filter.in_per_group);
     bindings.set("out_per_group", filter.out_per_group);
     bindings.set("fixed_one_tap", filter.window.taps() == 1);
-    bindings.set("fixed_long_sum", is_long_sum(filter, tile));
     if (contract::in_words(tile)) HALOPS_TRY(bind_words(filter, tile, bindings));
     if (tile.dot) {
         const Result<int> form = planner.target().form_of(Instruction::dot);
@@ -64,7 +81,10 @@ Status bind_product(Planner& planner, const Filter& filter, const FilterArrays& 
 }
 
 double product_bytes(const Node& node, const Filter& filter) {
-    return node.bytes() + static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
+    const auto weights = static_cast<double>(filter.terms() * filter.out_channels() * bytes_of(filter.input.type));
+    if (!filter.phases) return node.bytes() + weights;
+    const Size2d &phases = filter.phases->count, &all = filter.window.stride;
+    return node.bytes() * static_cast<double>(phases.h * phases.w) / static_cast<double>(all.h * all.w) + weights;
 }
 
 Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads,

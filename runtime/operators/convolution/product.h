@@ -16,4 +16,11 @@ double product_bytes(const Node& node, const Filter& filter);
 Work product_work(const Planner& planner, const Filter& filter, const Tile& tile, double input_reads,
                   bool is_pointwise = false);
 
+// The part of `bind_product` that depends only on how long the sums are.
+Status bind_sum_length(const Filter& filter, const Tile& tile, Bindings& bindings);
+
+// Launches a variant that is bound so, on matrix units if its tile says so.
+Status launch_product(Planner& planner, const Filter& filter, const Variant& variant, Bindings& bindings,
+                      bool is_pointwise = false);
+
 }  // namespace halops::detail

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "contract/requantization_table.h"
-#include "runtime/operators/steps.h"
+#include "runtime/operators/chain.h"
 
 namespace halops::detail {
 namespace {
@@ -31,10 +32,11 @@ Status check_weight_scale(const std::string& role, float scale) {
 
 FixedPoint to_fixed_point(const Filter& filter, float weight_scale) {
     const float product = filter.input.quantization.scale * weight_scale;
-    // From here on every sum but zero saturates.
-    const float ratio = std::min(product / filter.output.quantization.scale, 256.0F);
+    const float whole_ratio = std::min(product / filter.output.quantization.scale, std::numeric_limits<float>::max());
     int32_t bits = 0;
-    std::memcpy(&bits, &ratio, sizeof bits);
+    std::memcpy(&bits, &whole_ratio, sizeof bits);
+    // From here on every sum but zero saturates.
+    const float ratio = std::min(whole_ratio, 256.0F);
     int exponent = 0;
     const double fraction = std::frexp(static_cast<double>(ratio), &exponent);
     if (ratio == 0 || exponent < -31) return {INT32_MAX, 1, 0, INT32_MIN, 0, 0, bits};  // Every sum rounds to zero.
@@ -55,7 +57,7 @@ bool is_clamp(const PostOp& step) {
 
 // An entry per packed column in each row. Checks the scales, too.
 Result<std::vector<uint8_t>> requantization_table(const Filter& filter, int64_t group_columns, const Array& scales) {
-    std::vector<float> values(filter.out_channels(), filter.desc.weight_quantization.scale);
+    std::vector<float> values(filter.own_groups() * filter.out_per_group, filter.desc.weight_quantization.scale);
     if (filter.desc.per_channel_weights) {
         if (scales.host == nullptr) return invalid("weight scales: they must be in host memory");
         std::memcpy(values.data(), scales.host, scales.host_bytes);
@@ -63,8 +65,9 @@ Result<std::vector<uint8_t>> requantization_table(const Filter& filter, int64_t 
     const int64_t columns = group_columns * filter.groups;
     std::vector<uint8_t> table(requantization::rows * columns * sizeof(int32_t));
     for (int64_t o = 0; o < filter.out_channels(); ++o) {
-        HALOPS_TRY(check_weight_scale(concat("weight scale ", o), values[o]));
-        const FixedPoint scale = to_fixed_point(filter, values[o]);
+        const float value = values[o % values.size()];  // Each phase has the same.
+        HALOPS_TRY(check_weight_scale(concat("weight scale ", o), value));
+        const FixedPoint scale = to_fixed_point(filter, value);
         const int64_t column = o / filter.out_per_group * group_columns + o % filter.out_per_group;
         for (size_t row = 0; row < scale.size(); ++row)
             std::memcpy(&table[(row * columns + column) * sizeof(int32_t)], &scale[row], sizeof(int32_t));
@@ -103,12 +106,6 @@ Status validate_quantization(const Filter& filter) {
         return invalid("w_q: the zero point, ", desc.weight_quantization.zero_point,
                        ", must be 0 with per-channel scales");
     }
-    for (size_t i = 0; i < desc.post_ops.size(); ++i) {
-        if (desc.post_ops[i].operand()) {
-            return unsupported("post-op ", i + 1, " (", name_of(desc.post_ops[i].kind()),
-                               "): tensor operands are unsupported in 8-bit");
-        }
-    }
     if (largest_sum(filter) > INT32_MAX)
         return invalid("reduction length: ", filter.terms(), " terms could overflow a 32-bit sum");
     return {};
@@ -144,6 +141,7 @@ Status bind_quantization(Planner& planner, const Filter& filter, int64_t group_c
                              {"output_highest", bounds[1]},
                              {"output_scale", scale},
                              {"fixed_has_negatives", bounds[0] < static_cast<float>(zero + flip) ? 1 : 0},
+                             {"fixed_has_operands", std::any_of(chain.begin(), chain.end(), has_operand) ? 1 : 0},
                              {"fixed_has_chain", only_clamps ? 0 : 1}});
     return {};
 }

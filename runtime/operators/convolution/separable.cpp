@@ -24,8 +24,8 @@ void separable_keys(Keys& keys, SeparableConv2dDesc& desc) {
     keys.integer("out", "channels", desc.out_channels);
     keys.integer("multiplier", "count", desc.multiplier, 1);
     filter_keys(keys, desc);
-    keys.steps("mid", desc.mid_ops);
-    keys.steps("post", desc.post_ops);
+    keys.steps("mid", desc.mid_ops, desc.input.type);
+    keys.steps("post", desc.post_ops, desc.input.type);
 }
 
 Result<Stages> make_stages(const SeparableConv2dDesc& desc) {

@@ -1,5 +1,6 @@
 #include "runtime/operators/convolution/weights.h"
 
+#include "contract/instructions.h"
 #include "contract/packed_weights.h"
 #include "runtime/operators/chain.h"
 #include "runtime/operators/convolution/quantization.h"
@@ -7,40 +8,67 @@
 namespace halops::detail {
 namespace {
 
-// The caller's weights, as (output channel, input channel, tap).
-std::vector<Axis> source_axes(const Filter& filter) {
-    const int64_t o = filter.out_channels();
-    const int64_t i = filter.in_per_group;
-    const int64_t taps = filter.window.taps();
-    if (filter.desc.weight_order == WeightOrder::oihw) return {{o, i * taps}, {i, taps}, {taps, 1}};
-    if (filter.desc.weight_order == WeightOrder::ohwi) return {{o, taps * i}, {i, 1}, {taps, i}};
-    return {{o, 1}, {i, o}, {taps, i * o}};
+// What is packed: the caller's array, and which of its taps each of the filter's groups takes.
+struct Source {
+    std::optional<Place> place;
+    DataType type;
+    Size2d taps;
+    Phases phases;
+};
+
+Source weights_of(const Filter& filter, std::optional<Place> place, DataType type) {
+    if (filter.phases) return {place, type, filter.window.kernel, *filter.phases};
+    const int64_t o = filter.out_per_group, i = filter.in_per_group, taps = filter.window.taps(),
+                  all = filter.out_channels();
+    const WeightOrder order = filter.desc.weight_order;
+    Phases whole{filter.groups, filter.window.kernel};
+    whole.source = order == WeightOrder::oihw   ? std::vector<Axis>{{o, i * taps}, {i, taps}, {taps, 1}}
+                   : order == WeightOrder::ohwi ? std::vector<Axis>{{o, taps * i}, {i, 1}, {taps, i}}
+                                                : std::vector<Axis>{{o, 1}, {i, all}, {taps, i * all}};
+    whole.source.push_back({filter.groups, o * whole.source[0].stride});
+    return {place, type, filter.window.kernel, whole};
+}
+
+// A bias packs as the weights of a filter with one input channel, in which every phase has one tap, and all are the
+// same.
+Source bias_of(const Filter& filter, std::optional<Place> place) {
+    const Size2d any{kWindowLimit, kWindowLimit};
+    Phases phases = filter.phases.value_or(Phases{filter.groups, {}});
+    phases.kernel = phases.period = any;
+    phases.source = {{filter.out_per_group, 1}, {1, 1}, {1, 0}, {phases.groups, filter.out_per_group}};
+    return {place, filter.bias_type(), {}, phases};
 }
 
 // What generators/source_weights.h reads.
-Bindings bind_source(const Planner& planner, const Filter& filter, const BoundArray& source, const Packing& packing) {
+Bindings bind_source(const Planner& planner, const Filter& filter, const Source& source, const Packing& packing) {
     Bindings bindings;
-    bindings.arrays["input"] = source;
-    bindings.set("out_per_group", filter.out_per_group);
+    bindings.arrays["input"] = {*source.place, source.phases.source};
+    bind_phases(source.phases, bindings);
+    bindings.set("kernel_x", source.taps.w);
+    bindings.set("kernel_y", source.taps.h);
+    bindings.set("fixed_input_is_f32", false);
+    bindings.set("fixed_half", contract::kPortableForm);
     bindings.set("blocks_per_group", packing.blocks_per_group);
     bindings.set("flip", filter.weight_type() == DataType::s8 ? 128 : 0);
     bindings.set("zero_point", signed_weight_zero(filter));
     const std::optional<Place> zero_points = planner.given(&Weights::weight_zero_points);
     bindings.set("fixed_has_zero_points", zero_points.has_value());
-    if (zero_points) bindings.arrays["zero_points"] = {*zero_points, {{filter.out_channels(), 1}}};
+    if (zero_points)
+        bindings.arrays["zero_points"] = {*zero_points,
+                                          {{filter.out_per_group, 1}, {filter.own_groups(), filter.out_per_group}}};
     return bindings;
 }
 
 // With no source the matrix is zeros.
-Result<Place> pack_matrix(Planner& planner, const Filter& filter, DataType type, std::optional<Place> source,
-                          std::vector<Axis> axes, const Packing& packing) {
+Result<Place> pack_matrix(Planner& planner, const Filter& filter, const Source& source, const Packing& packing) {
+    const DataType type = source.type;
     const int64_t element = packing.in_words ? 4 : is_8_bit(type) ? 2 : bytes_of(type);
     const int64_t bytes = saturating_product({packing.columns(), packing.rows, element});
-    if (!source) return planner.constant(bytes, [bytes](const Array&) { return std::vector<uint8_t>(bytes); });
+    if (!source.place) return planner.constant(bytes, [bytes](const Array&) { return std::vector<uint8_t>(bytes); });
 
     HALOPS_LET(matrix, planner.constant(bytes));
     const int64_t block = packing.block_columns;
-    Bindings bindings = bind_source(planner, filter, {*source, std::move(axes)}, packing);
+    Bindings bindings = bind_source(planner, filter, source, packing);
     bindings.arrays["output"] = {matrix,
                                  {{block, 1}, {packing.rows, block}, {packing.columns() / block, block * packing.rows}},
                                  Sharing::constant};
@@ -54,7 +82,8 @@ Result<Place> pack_matrix(Planner& planner, const Filter& filter, DataType type,
 Status bind_corrections(Planner& planner, const Filter& filter, const Packing& packing, Bindings& bindings) {
     const int64_t block = packing.block_columns;
     HALOPS_LET(corrections, planner.constant(2 * packing.columns() * 4));
-    Bindings sums = bind_source(planner, filter, {*planner.given(&Weights::weights), source_axes(filter)}, packing);
+    Bindings sums = bind_source(planner, filter,
+                                weights_of(filter, planner.given(&Weights::weights), filter.weight_type()), packing);
     sums.arrays["output"] = {
         corrections, {{block, 1}, {packing.columns() / block, block}, {2, packing.columns()}}, Sharing::constant};
     sums.set("input_zero", filter.input.quantization.zero_point - (filter.input.type == DataType::u8 ? 128 : 0));
@@ -67,9 +96,9 @@ Status bind_corrections(Planner& planner, const Filter& filter, const Packing& p
 Result<Place> pack_weights(Planner& planner, const Filter& filter, std::optional<Place> source, const Packing& packing,
                            WeightStorage storage) {
     if (storage != WeightStorage::texture)
-        return pack_matrix(planner, filter, filter.weight_type(), source, source_axes(filter), packing);
+        return pack_matrix(planner, filter, weights_of(filter, source, filter.weight_type()), packing);
     const ImageDesc image = choose_storage(filter, planner.target().device).image;
-    HALOPS_LET(matrix, pack_matrix(planner, filter, image.type, source, source_axes(filter),
+    HALOPS_LET(matrix, pack_matrix(planner, filter, weights_of(filter, source, image.type),
                                    {4 * image.row_pitch, 1, 1, image.height}));
     return planner.image_of(matrix, image);
 }
@@ -98,15 +127,29 @@ Packing Packing::in_blocks(const Filter& filter, const Tile& tile) {
             tile.matrix && tile.fast};
 }
 
+void bind_phases(const Phases& phases, Bindings& bindings) {
+    bindings.set("phase_groups", phases.groups);
+    bindings.set("phases_x", phases.count.w);
+    for (const auto& [name, size] : {std::pair{"all_taps", phases.kernel}, std::pair{"tap_period", phases.period},
+                                     std::pair{"first_phase", phases.first}}) {
+        bind_size(name, size, bindings);
+    }
+}
+
+Result<Place> pack_values(Planner& planner, DataType type, int64_t count, Place source) {
+    Filter filter;
+    filter.input.type = type;
+    filter.out_per_group = count;
+    return pack_matrix(planner, filter, bias_of(filter, source), {count, 1, 1, 1});
+}
+
 Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
                     WeightStorage storage, const std::string& prefix, Bindings& bindings) {
     HALOPS_LET(weights, pack_weights(planner, filter, planner.given(arrays.weights), packing, storage));
-    // A bias packs as the weights of a 1x1 filter with one input channel.
     Packing one_row = packing;
     one_row.rows = 1;
     one_row.in_words = false;
-    HALOPS_LET(bias, pack_matrix(planner, filter, filter.bias_type(), planner.given(arrays.bias),
-                                 {{filter.out_channels(), 1}, {1, 1}, {1, 1}}, one_row));
+    HALOPS_LET(bias, pack_matrix(planner, filter, bias_of(filter, planner.given(arrays.bias)), one_row));
 
     bindings.arrays[prefix + "weights"] = {weights, {}, Sharing::constant};
     bindings.arrays[prefix + "bias"] = {bias, {}, Sharing::constant};

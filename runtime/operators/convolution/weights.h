@@ -24,6 +24,12 @@ struct Packing {
 // How many terms a kernel with this tile takes from each tap: the group's input channels, or their words.
 int64_t terms_per_tap(const Filter& filter, const Tile& tile);
 
+// What generators/phases.h needs to find a phase's taps.
+void bind_phases(const Phases& phases, Bindings& bindings);
+
+// A constant that is a copy of so many given values.
+Result<Place> pack_values(Planner& planner, DataType type, int64_t count, Place source);
+
 // Packs them, and binds them as `<prefix>weights` and `<prefix>bias`.
 Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
                     WeightStorage storage, const std::string& prefix, Bindings& bindings);

@@ -23,7 +23,7 @@ Status bind_words(const Filter& filter, const Tile& tile, Bindings& bindings) {
     const int channels = per_word(filter);
     if (tile.aligned_input && !has_vectors_of(filter, 4 * channels))
         return unsupported("needs the input's channels (per group), strides and offset in multiples of ", 4 * channels);
-    if (filter.groups > 1 && filter.in_per_group % channels != 0)
+    if (filter.own_groups() > 1 && filter.in_per_group % channels != 0)
         return unsupported("needs each group's input channels in multiples of ", channels);
     // Before the zero points are taken out, a term may be as large as this.
     constexpr int64_t kLargestTerm = int64_t{4} * 128 * 128;

@@ -1,11 +1,27 @@
-// The chain alone, on the input.
+// The chain alone, on the input's real values, repeated where an operand is larger.
 #include "tools/reference/expected.h"
+#include "tools/reference/indexing.h"
+#include "tools/reference/quantization.h"
 
 namespace halops::tools::reference {
 
 template <>
 Expected expect(const PostOpsDesc& desc, const Sample& sample) {
-    return {{desc.input.type, desc.input.layout, desc.input.shape}, sample.input.values(), desc.post_ops};
+    const Dims& from = desc.input.shape;
+    Dims shape = from;
+    for (const PostOp& step : desc.post_ops) {
+        const Dims more =
+            step.operand() && step.operand()->shape == Operand::Shape::given ? step.operand()->extents : from;
+        shape = {std::max(shape.n, more.n), std::max(shape.h, more.h), std::max(shape.w, more.w),
+                 std::max(shape.c, more.c)};
+    }
+    const TensorDesc output{desc.output_type.value_or(desc.input.type),
+                            desc.input.layout,
+                            shape,
+                            {},
+                            desc.output_quantization.value_or(desc.input.quantization)};
+    return Expected::of_reals(output, desc.post_ops,
+                              [&](const Dims& at) { return real_at(desc.input, sample.input, repeated(at, from)); });
 }
 
 }  // namespace halops::tools::reference

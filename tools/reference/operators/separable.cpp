@@ -15,7 +15,7 @@ Expected expect(const SeparableConv2dDesc& desc, const Sample& sample) {
     pointwise.weight_order = desc.weight_order;
     pointwise.post_ops = desc.post_ops;
     Expected expected =
-        convolve(pointwise, Chain(desc.mid_ops, between.output, {}).apply(std::move(between.values)),
+        convolve(pointwise, Chain(desc.mid_ops, between.output, {}).apply(std::move(between.values), false),
                  {1, desc.out_channels, sample.pointwise_weights, sample.pointwise_bias, sample.scales});
     // Two launches store the tensor between the stages in the output's type.
     if (desc.input.type == DataType::f16) expected.tolerance = Tolerance{2e-3, 2e-3};

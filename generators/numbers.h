@@ -1,0 +1,29 @@
+// Between what an array stores and the f32 that it stands for. An 8-bit array brings its scale and zero point.
+#pragma once
+
+#include "generators/tensor.h"
+
+namespace halops::generators {
+
+// GPUs convert between integers and floats slowly. Added to this, a small integer lies in the mantissa as it is.
+constexpr float kFloatOffset = 0x1.8p23F;
+constexpr int kFloatOffsetBits = 0x4b400000;
+
+Expr to_number(DataType type, const std::string& array, const Expr& stored);
+// In 8-bit it saturates, ties go to the even step, and NaN gives the zero point.
+Expr to_stored(DataType type, const std::string& array, const Expr& value);
+
+// Whichever of f32, f16 and u8 the array turns out to have. The kernel's text keeps only that form.
+Expr of_any_type(const std::string& array, const std::function<Expr(DataType)>& form);
+
+// Halide would fold a test for NaN away, so it is OpenCL's function.
+inline Expr is_not_a_number(const Expr& value) {
+    return call("isnan", Halide::Bool(), {value});
+}
+
+// NaN if either is.
+inline Expr larger(const Expr& a, const Expr& b) {
+    return select(b > a || is_not_a_number(b), b, a);
+}
+
+}  // namespace halops::generators

@@ -1,0 +1,125 @@
+// Reductions.
+#include "runtime/operators/numbers.h"
+#include "runtime/operators/rows.h"
+#include "runtime/operators/table.h"
+
+namespace halops {
+
+namespace detail {
+HALOPS_WORDS(ReduceKind, "sum", "mean", "max", "min", "argmax")
+}
+
+using namespace detail;
+
+namespace {
+
+void reduce_keys(Keys& keys, ReduceDesc& desc) {
+    keys.word<ReduceKind>("kind", desc.kind, std::nullopt);
+    keys.extents(desc.input.shape);
+    keys.axes(desc.axes);
+    std::optional<DataType> index_type;
+    if (desc.index_type != DataType::s32) index_type = desc.index_type;
+    keys.optional_word("index_type", index_type, {DataType::s32, DataType::s64}, false);
+    desc.index_type = index_type.value_or(DataType::s32);
+    keys.word("last", desc.prefers_last, std::optional(false), false);
+    number_keys(keys, desc);
+}
+
+Result<Node> reduce_node(const ReduceDesc& desc) {
+    const Axes& axes = desc.axes;
+    const Dims& shape = desc.input.shape;
+    const bool is_argmax = desc.kind == ReduceKind::argmax;
+    HALOPS_TRY(validate_numbers("input", desc.input));
+    HALOPS_TRY(check_enumerator("kind", desc.kind));
+    HALOPS_TRY(check_enumerator("index_type", desc.index_type));
+    if (!(axes.n || axes.h || axes.w || axes.c))
+        return invalid("axes: there are none, and a reduction needs at least one");
+    if (desc.index_type != DataType::s32 && desc.index_type != DataType::s64)
+        return invalid("index_type: ", word_for(desc.index_type), " is not s32 or s64");
+    if (!is_argmax && (desc.prefers_last || desc.index_type != DataType::s32))
+        return invalid("index_type, last: only argmax takes them, not ", word_for(desc.kind));
+    if (is_argmax && desc.output_quantization) return invalid("out_q: argmax gives indices, which are not quantized");
+
+    const TensorDesc output{is_argmax ? desc.index_type : desc.input.type,
+                            desc.input.layout,
+                            {axes.n ? 1 : shape.n, axes.h ? 1 : shape.h, axes.w ? 1 : shape.w, axes.c ? 1 : shape.c},
+                            desc.output_view,
+                            desc.output_quantization.value_or(desc.input.quantization)};
+    HALOPS_TRY(is_argmax ? validate_tensor("output", output) : validate_numbers("output", output));
+    return node_with({{"input", desc.input}}, output, desc, concat("reduce_", word_for(desc.kind)));
+}
+
+const char* generator_for(const Node& node) {
+    return node.as<ReduceDesc>().kind == ReduceKind::argmax ? "argmax" : "reduce";
+}
+
+// From the node's input to its output.
+RowLaunch whole_reduction(const Planner& planner) {
+    const Node& node = planner.node();
+    const auto& desc = node.as<ReduceDesc>();
+    const std::vector<bool> reduced = among(desc.axes, desc.input.layout);
+    Walked input = as_terms(Walked::of(Planner::input(), desc.input), reduced);
+    Walked output = as_rows(as_terms(Walked::of(planner.output(), node.output.desc), reduced));
+    std::tie(input.quantization, output.quantization) = in_input_steps(desc.input, node.output.desc);
+
+    RowLaunch launch{generator_for(node), {"indices", "ranks"}, {{"input", input}}, {{"output", output}}};
+    launch.bindings.set("fixed_is_sum", desc.kind == ReduceKind::sum || desc.kind == ReduceKind::mean);
+    launch.bindings.set("fixed_is_min", desc.kind == ReduceKind::min);
+    launch.bindings.set("divisor", desc.kind == ReduceKind::mean ? launch.terms() : 1);
+    launch.bindings.set("index_flip", desc.prefers_last ? -1 : 0);
+    launch.bindings.set("fixed_is_wide", desc.index_type == DataType::s64);
+    launch.bindings.set("fixed_is_part", false);
+    launch.bindings.set("fixed_joins_parts", false);
+    return launch;
+}
+
+Status plan_whole(Planner& planner, const Variant& variant) {
+    const RowLaunch launch = whole_reduction(planner);
+    return launch_rows(planner, variant, launch, in_one_part(variant.tile, launch));
+}
+
+Status plan_in_parts(Planner& planner, const Variant& variant) {
+    RowLaunch first = whole_reduction(planner), second = first;
+    HALOPS_LET(parts, in_parts(planner, variant.tile, first, 16));
+    const int64_t rows = first.rows();
+    const Place values = planner.scratch(4 * rows * parts.count);
+    first.of_rows["output"] = parts.of_rows(values, rows);
+    first.bindings.set("divisor", 1);
+    second.of_terms["input"] = parts.of_terms(values, rows);
+    if (planner.node().as<ReduceDesc>().kind == ReduceKind::argmax) {
+        const Place ranks = planner.scratch(4 * rows * parts.count);
+        first.of_rows["ranks"] = parts.of_rows(ranks, rows);
+        first.bindings.set("fixed_is_part", true);
+        first.bindings.set("fixed_is_wide", false);
+        second.of_terms = {{"input", parts.of_terms(ranks, rows)}, {"indices", parts.of_terms(values, rows)}};
+        second.bindings.set("fixed_joins_parts", true);
+    }
+    HALOPS_TRY(launch_rows(planner, variant, first, parts));
+    return launch_rows(planner, second);
+}
+
+}  // namespace
+
+template <>
+OperatorDef detail::define_operator<ReduceDesc>() {
+    OperatorDef definition = definition_with("reduce", number_types(), reduce_keys, reduce_node);
+    definition.implementations = [](const Node& node, const Target& target) {
+        return row_implementations(node, target, generator_for(node), plan_whole, plan_in_parts);
+    };
+    definition.prepare_for_tuning = [](Problem& problem) { std::get<ReduceDesc>(problem).output_quantization.reset(); };
+    return definition;
+}
+
+Status Reduce::validate(const ReduceDesc& desc) {
+    return output_of(desc).status();
+}
+
+Result<TensorDesc> Reduce::output_desc(const ReduceDesc& desc) {
+    return output_of(desc);
+}
+
+Result<Reduce> Reduce::create(const Context& context, const ReduceDesc& desc, const Options& options) {
+    return create_as<Reduce>(context, context.queue(), desc, {}, options);
+}
+
+}  // namespace halops

@@ -1,0 +1,57 @@
+// The runtime's side of generators/rows.h, which reduce and normalize share.
+#pragma once
+
+#include "runtime/operators/walk.h"
+#include "runtime/selection/operator_def.h"
+
+namespace halops::detail {
+
+// Whether each of a tensor's `memory_axes` is among these.
+std::vector<bool> among(const Axes& axes, Layout layout);
+
+// The array's chosen axes become its `axes`, which number the terms, and the others go `across`, to number the rows.
+Walked as_terms(Walked array, const std::vector<bool>& chosen);
+// Its rows alone, with the same element for every part.
+Walked as_rows(const Walked& terms);
+
+int64_t count_of(const std::vector<Axis>& axes);
+
+// How rows are cut up.
+struct Parts {
+    int64_t count = 1;
+    int64_t steps = 1;   // Of a work item through its part.
+    int64_t length = 1;  // In terms.
+
+    // Scratch memory with 32 bits for each part of each row: as an array of rows, and as one whose terms are the parts.
+    Walked of_rows(Place place, int64_t rows) const { return {place, DataType::f32, 16, {{rows, 1}}, {{count, rows}}}; }
+    Walked of_terms(Place place, int64_t rows) const {
+        return {place, DataType::f32, 16, {{count, rows}}, {{rows, 1}}};
+    }
+};
+
+struct RowLaunch {
+    const char* generator;
+    std::vector<const char*> names;                             // Of all the generator's arrays.
+    std::map<std::string, Walked> of_terms = {}, of_rows = {};  // Those that it has; "input" is among the first.
+    Bindings bindings = {};
+    int folds = 1;  // How many times it goes through the input to join its terms.
+
+    int64_t rows() const { return count_of(of_terms.at("input").across); }
+    int64_t terms() const { return count_of(of_terms.at("input").axes); }
+};
+
+Parts in_one_part(const Tile& tile, const RowLaunch& launch);
+// Enough parts to fill the device, with at most so many steps each where that makes not too many. Declines if that is
+// one.
+Result<Parts> in_parts(const Planner& planner, const Tile& tile, const RowLaunch& launch, int64_t most_steps);
+
+Status launch_rows(Planner& planner, const Variant& variant, const RowLaunch& launch, const Parts& parts);
+// In one part, with the variant that is estimated to be fastest.
+Status launch_rows(Planner& planner, const RowLaunch& launch);
+
+// Each of the generator's schedules, and for each that shares rows, `<schedule>_in_parts`.
+std::vector<Implementation> row_implementations(const Node& node, const Target& target, const char* generator,
+                                                Status (*whole)(Planner&, const Variant&),
+                                                Status (*in_parts)(Planner&, const Variant&));
+
+}  // namespace halops::detail

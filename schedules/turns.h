@@ -1,0 +1,23 @@
+#pragma once
+
+#include "schedules/elementwise.h"
+
+namespace halops::schedules {
+
+// The stages of an operator that makes each element on its own. Both are over (lane, turn, item, group).
+struct TurnStages {
+    explicit TurnStages(const Tile& tile) : tile(tile) {}
+
+    std::vector<Halide::Var> at() const { return {lane, turn, item, group}; }
+    // The number of the vector that is there.
+    Halide::Expr vector() const { return (group * tile.columns + turn) * tile.threads + item; }
+
+    Tile tile;
+    Halide::Var lane{"lane"}, turn{"turn"}, item{"item"}, group{"group"};
+    Halide::Func result{"result"}, store{"store"};
+};
+
+// Launches over so many vectors.
+void in_turns(lowering::Kernel& kernel, TurnStages& stages, const Halide::Expr& vectors);
+
+}  // namespace halops::schedules
