@@ -34,7 +34,7 @@ void image_input(Kernel& kernel, const Parameters& parameters) {
     schedules::ImageStages stages;
     auto& [c, i, j, x, y, n, texel, result, store] = stages;
     const Tensor shape = Tensor::strided("output", Float(32), 4);
-    const Expr inside = shape.contains({c, x, y, n}, 2);
+    const Expr inside = shape.contains({c, x, y, n}, 1);
     const SampledAxis across("columns", x, shape.extent(1)), down("rows", y, shape.extent(2));
     const auto in_frame = [&](const Expr& column, const Expr& row) {
         return std::pair{select(flag("is_turned"), row, column), select(flag("is_turned"), column, row)};

@@ -14,11 +14,11 @@ usage: halops_generator -g GENERATOR -f FUNCTION -e object -o FOLDER target=TARG
 The flags are those of any Halide generator. From CMake, use halops_add_variant.
 
 GENERATOR  an operator, such as depthwise or conv (`halops operators` lists them), or one that serves them:
-           pointwise, pack_weights, pack_words, sum_weights, self_test
+           pointwise, argmax, pack_weights, pack_words, sum_weights, self_test
 TARGET     the host code's Halide target, such as x86-64-linux or arm-64-android
 
 parameters (default first):
-  type=f32|f16|u8        u8 also serves s8; fc_weights goes by size, and also takes u16, u32 and u64
+  type=f32|f16|u8        u8 also serves s8; fc_weights and copy go by size, and also take u16, u32 and u64
   layout=nhwc|nchw
   storage=buffer|texture where depthwise and conv read their weights; a depthwise texture needs channels=4
   kernel=0 stride=0      depthwise, separable: the one square window that it takes, or 0 for any
@@ -40,6 +40,9 @@ parameters (default first):
   dot=false              conv, u8: four-way dot products; depth and vectors then count words of four channels
   lazy=false             depthwise: read each input only when it is first needed, to hold fewer values at once
   matrix=false           conv: use matrix units; a work item above is then a warp of 32, and depth counts 32-bit words
+
+
+conv_transpose and matmul take the parameters of conv. docs/schedules.md has those of the other operators.
 
 example:
   halops_generator -g depthwise -f my_3x3 -e object -o . target=arm-64-android \

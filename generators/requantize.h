@@ -1,4 +1,4 @@
-// From an 8-bit convolution's sum to its stored output, as docs/operators.md defines it.
+// From an 8-bit convolution's sum to its stored output, as docs/operators/convolution.md defines it.
 #pragma once
 
 #include "generators/arithmetic.h"

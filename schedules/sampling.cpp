@@ -1,5 +1,6 @@
 // One work item makes a few rows of one output column: a vector of channels in a resize, and all three colours in image
-// input. It looks its column up once, and reads for all its rows before its first write.
+// input. It looks its column up once, and reads for all its rows before its first write. In image input a work group
+// may take a block of rows as well, since an output row of a turned frame crosses all of the frame's.
 #include "schedules/sampling.h"
 
 namespace halops::schedules {
@@ -24,9 +25,18 @@ void resize(lowering::Kernel& kernel, Func result, const Parameters& parameters)
 void image_input(ImageStages& stages, const Parameters& parameters) {
     auto& [c, i, j, x, y, n, texel, result, store] = stages;
     const Tile& tile = parameters.tile;
-    const Var column("column"), row("row");
+    const Var column("column"), row("row"), item_x("across"), item_y("down"), block("block");
     store.tile(x, y, column, row, 1, tile.rows, kOverhang).unroll(c).unroll(row);
-    result.compute_at(number_work_items(store, {x, y, n}, tile.threads)).store_in(MemoryType::Register);
+    LoopLevel per_item(store, item_x);
+    if (tile.pixel_threads == 1) {
+        per_item = number_work_items(store, {x, y, n}, tile.threads);
+    } else {
+        store.tile(x, y, item_x, item_y, tile.threads, tile.pixel_threads, kOverhang)
+            .fuse(x, y, block)
+            .fuse(block, n, block);
+        store.gpu_threads(item_x, item_y).gpu_blocks(block);
+    }
+    result.compute_at(per_item).store_in(MemoryType::Register);
     result.bound_extent(x, 1).bound_extent(y, tile.rows).bound_extent(n, 1).unroll(c).unroll(y);
     texel.compute_at(result, x).store_in(MemoryType::Register).bound(c, 0, 4).vectorize(c).unroll(i).unroll(j);
 }

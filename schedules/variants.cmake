@@ -198,6 +198,7 @@ conv(local_64x64             8  4   8 16   1 32  local=true ${aligned} ${floats}
 conv(local_128x16            4  4  32  4   1 16  local=true ${aligned} ${floats})
 conv(local_16x32_split8      4  4   4  8   8 16  local=true ${aligned} ${floats})
 conv(local_64x64_any         8  4   8 16   1 16  local=true ${floats} ${layouts})
+conv(local_64x4_any_output   2  4  32  1   4  8  local=true aligned_input=true ${floats})
 conv(register_4x4_any_output 4  4  64  1   1  4  aligned_input=true ${phone_floats})
 conv(register_2x8            2  8   8  8   1  4  ${aligned} ${phone_floats})
 conv(register_2x4_any        2  4   8  8   1  4  ${phone_floats} ${layouts})
@@ -228,7 +229,7 @@ variant(post_ops scalar_x8 ${any_type} TILE columns=8 threads=256)
 variant(post_ops general ${phone_any_type} TILE threads=16)
 
 variant(image pixel ${phone_any_type} TILE threads=128)
-variant(image pixel_x4 ${any_type} TILE rows=4 threads=128)
+variant(image block ${phone_any_type} TILE threads=8 pixel_threads=32)
 variant(image general ${phone_any_type} TILE threads=16)
 
 # Rows of terms: along_ or across_<work items to a row>, as a row lies in memory.

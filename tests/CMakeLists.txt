@@ -22,7 +22,7 @@ gtest_discover_tests(halops_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 # Oclgrind reports out-of-bounds accesses and data races, but does not fail by itself.
 foreach(shard RANGE 3)
     add_test(NAME Oclgrind${shard} COMMAND oclgrind --data-races --uniform-writes --check-api --local-mem-size 65536
-        $<TARGET_FILE:halops_tests> --gtest_filter=*OnOneShapeWithTails*:*RandomProblems* --gtest_brief=1)
+        $<TARGET_FILE:halops_tests> --gtest_filter=*OnOneShapeWithTails*:*RandomProblems*:*WithEveryLaunch* --gtest_brief=1)
     set_tests_properties(Oclgrind${shard} PROPERTIES
         ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}"
         FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|Unaligned|OCLGRIND|Oclgrind -")

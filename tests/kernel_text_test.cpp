@@ -145,7 +145,11 @@ Layer layer_for(const Variant& variant, bool is_bare) {
     add("w", 16);
     add("c", is_bare || variant.tile.matrix ? 16 : 1600);
     add("out", 16);
-    add("kind", is_bare ? "max" : "average");
+    const std::string generator = variant.generator;
+    add("kind", generator == "normalize" ? "layer" : is_bare ? "max" : generator == "pool" ? "average" : "mean");
+    add("axes", "w");
+    add("size", 24);
+    add("format", is_bare ? "rgb" : "nv12");
     add("kernel", variant.tile.kernel == 0 ? 3 : variant.tile.kernel);
     add("stride", std::max(variant.tile.stride, 1));
     if (variant.layout == Layout::nchw) {
@@ -158,7 +162,7 @@ Layer layer_for(const Variant& variant, bool is_bare) {
         add("post", "relu");  // It takes only clamps, and those are no steps in 8-bit.
         return layer;
     }
-    add("post", variant.type == DataType::u8 ? "relu,sigmoid,abs" : "add:full,sigmoid,mul:scalar", 3);
+    add("post", takes_operands(variant) ? "add:full,sigmoid,abs" : "relu,sigmoid,abs", 3);
     return layer;
 }
 

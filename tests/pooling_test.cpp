@@ -104,7 +104,7 @@ TEST(Pooling, TheClassRunsButNotInPlace) {
     const Buffer output = upload({0});
     require(layer.run(queue(), {input, output}));
     EXPECT_THAT(download(output), testing::ElementsAre(3));
-    EXPECT_EQ(layer.selection().kernel_name, "pool_average_global");
+    EXPECT_EQ(layer.selection().kernel_name, "reduce_mean");
     EXPECT_THAT(layer.run(queue(), {input, input}), is_invalid("cannot run in place"));
 }
 

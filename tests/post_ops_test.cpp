@@ -10,10 +10,43 @@ namespace {
 
 using Floats = std::vector<float>;
 
-constexpr std::array kSteps = {"identity",      "relu",     "relu6",       "clamp:-1:2.5",  "leaky_relu:0.1",
-                               "linear:-2:0.5", "abs",      "square",      "sqrt",          "sigmoid",
-                               "tanh:2:0.5",    "softplus", "elu:0.7",     "swish:1.5",     "gelu",
-                               "hard_swish",    "add:full", "mul:channel", "prelu:channel", "prelu_slope:full"};
+constexpr std::array kSteps = {"identity",
+                               "relu",
+                               "relu6",
+                               "clamp:-1:2.5",
+                               "leaky_relu:0.1",
+                               "linear:-2:0.5",
+                               "abs",
+                               "square",
+                               "sqrt",
+                               "sigmoid",
+                               "tanh:2:0.5",
+                               "softplus",
+                               "elu:0.7",
+                               "swish:1.5",
+                               "gelu",
+                               "hard_swish",
+                               "add:full",
+                               "mul:channel",
+                               "prelu:channel",
+                               "prelu_slope:full",
+                               "sub:full",
+                               "rsub:channel",
+                               "div:full",
+                               "rdiv:full",
+                               "min:full",
+                               "max:channel",
+                               "hard_sigmoid",
+                               "hard_sigmoid:0.25:0.1",
+                               "mish",
+                               "gelu_tanh",
+                               "exp",
+                               "log",
+                               "erf",
+                               "reciprocal",
+                               "pow:2",
+                               "pow:-0.5",
+                               "pow:full"};
 
 Floats apply(const std::string& chain, const Floats& values, const Floats& operand = {}) {
     const auto layer =
@@ -38,8 +71,9 @@ TEST_P(EachStep, NeitherOverflowsNorSwallowsNan) {
     const std::vector<double> expected = tools::Reference(layer, data).values();
     const Floats got = apply(GetParam(), values, Floats(12, 0.5));
     for (size_t i = 0; i < values.size(); ++i) {
-        EXPECT_THAT(got[i], testing::NanSensitiveFloatNear(
-                                expected[i], std::isnan(expected[i]) ? 0 : 1e-5 * std::abs(expected[i]) + 1e-30))
+        const auto wanted = static_cast<float>(expected[i]);
+        EXPECT_THAT(got[i],
+                    testing::NanSensitiveFloatNear(wanted, std::isfinite(wanted) ? 1e-5 * std::abs(wanted) + 1e-30 : 0))
             << values[i];
     }
     EXPECT_TRUE(std::isnan(got[0]));
@@ -52,6 +86,16 @@ TEST(PostOps, FormulasGiveKnownValues) {
     EXPECT_EQ(apply("clamp:-inf:1", {-HUGE_VALF, 0, 2, HUGE_VALF}), (Floats{-HUGE_VALF, 0, 1, 1}));
     EXPECT_EQ(apply("prelu:full", {2, -2, 2, -2}, {3, 3, -3, -3}), (Floats{2, -6, 2, 6}));
     EXPECT_EQ(apply("prelu_slope:full", {2, -2, 2, -2}, {3, 3, -3, -3}), (Floats{3, 3, -6, 6}));
+    EXPECT_EQ(apply("sub:full,rsub:full", {5, -1}, {2, 2}), (Floats{-1, 5}));
+    EXPECT_EQ(apply("min:full", {1, 3, -HUGE_VALF}, {2, 2, 2}), (Floats{1, 2, -HUGE_VALF}));
+    EXPECT_TRUE(std::isnan(apply("max:full", {1}, {NAN})[0]) && std::isnan(apply("min:full", {1}, {NAN})[0]));
+    EXPECT_EQ(apply("hard_sigmoid", {-3, 0, 3}), (Floats{0, 0.5, 1}));
+    EXPECT_THAT(apply("div:full,rdiv:full", {8, -1}, {2, 4}), testing::Pointwise(testing::FloatEq(), Floats{0.5, -16}));
+    EXPECT_THAT(apply("pow:3,pow:full", {-2, 4}, {1, 0.5}),
+                testing::Pointwise(testing::FloatNear(1e-5), Floats{-8, 8}));
+    EXPECT_THAT(apply("gelu_tanh", {-1, 2}),
+                testing::Pointwise(testing::FloatNear(1e-6), Floats{-0.15880801F, 1.9545977F}));
+    EXPECT_THAT(apply("mish", {-1, 2}), testing::Pointwise(testing::FloatNear(1e-6), Floats{-0.30340146F, 1.9439590F}));
     // OpenCL lets sqrt be off by 3 ulp.
     EXPECT_THAT(apply("linear:2:1,square,linear:1:-1,sqrt", {-1, 0, 0.125, 0.3125}),
                 testing::Pointwise(testing::FloatEq(), Floats{0, 0, 0.75, std::sqrt(1.640625F)}));
@@ -133,8 +177,8 @@ TEST(PostOps, ValidationNamesThePositionInTheChain) {
     EXPECT_THAT(validate({relu, PostOp::clamp(2, 1)}), is_invalid("post-op 2 (clamp): lo, 2, is over hi, 1"));
     EXPECT_THAT(validate({PostOp::elu(NAN)}), is_invalid("post-op 1 (elu): a parameter is NaN"));
     EXPECT_THAT(validate({PostOp::linear(1, HUGE_VALF)}), is_invalid("post-op 1 (linear): a parameter is infinite"));
-    EXPECT_THAT(validate({PostOp::mul(Operand::shaped({2, 1, 1, 4}))}),
-                is_invalid("post-op 1 (mul): the operand's shape, 2x1x1x4, does not"));
+    EXPECT_THAT(validate({PostOp::mul(Operand::shaped({1, 3, 1, 4}))}),
+                is_invalid("post-op 1 (mul): the operand's shape, 1x3x1x4, does not"));
     EXPECT_THAT(validate({relu, PostOp::add(Operand::of(TensorDesc::nhwc(DataType::f16, 1, 2, 2, 4)))}),
                 is_invalid("post-op 2 (add): the operand's type, f16, is not the output's, f32"));
     EXPECT_THAT(validate({PostOp::add(Operand::of(TensorDesc::nchw(DataType::f32, 1, 4, 2, 2)))}),

@@ -42,7 +42,7 @@ TEST(ProblemString, EachRefusalNamesTheValueAndTheRule) {
              {"depthwise h=4 c=4 pad=1,1", "pad: '1,1' is not"},
              {"depthwise h=4 c=4 pad=0,0,-1,0", "pad left: -1 is less than 0"},
              {"depthwise h=4 c=4 layout=chwn", "layout: 'chwn' is not one of nhwc, nchw"},
-             {"depthwise h=4 c=4 post=relu,mish", "post-op 2: 'mish' is not one of"},
+             {"depthwise h=4 c=4 post=relu,selu", "post-op 2: 'selu' is not one of"},
              {"depthwise h=4 c=4 post=clamp:0", "'clamp:0' must have 2 number(s)"},
              {"depthwise h=4 c=4 post=add", "'add' needs one shape"},
              {"conv h=4 c=4 out=6 groups=4", "groups: 4 must divide both c, 4, and out, 6"},

@@ -105,9 +105,9 @@ private:
     }
 
     std::string line() const {
-        std::string joined = subject_.info.name;
-        for (const auto& [key, given] : values_) joined += text(" ", key, "=", given);
-        return joined;
+        std::string all = subject_.info.name;
+        for (const auto& [key, given] : values_) all += text(" ", key, "=", given);
+        return all;
     }
 
     std::string value(const KeyInfo& key) {
@@ -119,13 +119,44 @@ private:
         if (key.form == "word") return dice_.pick(key.words);
         if (key.form == "quantization") return word_or(key, quantization());
         if (key.form == "steps") return steps(key);
+        if (key.form == "extents") return numbers(2, "x", 1, dice_.pick({3, 20}));
+        if (key.form == "scale") return text(dice_.between(2, 30) * 0.1, "x", dice_.between(1, 12) * 0.25);
+        if (key.form == "number") return text(dice_.between(1, 40) * 0.125);
+        if (key.form == "numbers") return numbers(dice_.pick({1, 3}), ",", 1, 200);
+        if (key.form == "pitch") return numbers(1, "", 17, 90);
+        if (key.form == "rectangle") return numbers(2, ",", 0, 3) + "," + numbers(2, ",", 1, 7);
+        if (key.form == "axes") return dice_.pick({"c", "w", "hw", "n", "nhw", "hc", "nw", "hwc", "nhwc"});
+        if (key.form == "shape") return shape();
+        if (key.form == "permutation") return joined(dice_.shuffled<std::string>({"0", "1", "2", "3"}), ",");
+        if (key.form == "slices") return for_each_axis({"0", "0", "0", "1", "0:0:2", "1:2:-1", "0:3:0"});
+        if (key.form == "borders") return for_each_axis({"0:0", "0:0", "1:1", "0:2", "3:0"});
         throw std::runtime_error(text(key.name, ": this test cannot draw a value of the form '", key.form, "'"));
     }
 
     std::string numbers(int how_many, const char* separator, int low, int high) {
-        std::string joined;
-        for (int i = 0; i < how_many; ++i) joined += text(i == 0 ? "" : separator, dice_.between(low, high));
-        return joined;
+        std::vector<std::string> parts(how_many);
+        for (std::string& part : parts) part = text(dice_.between(low, high));
+        return joined(parts, separator);
+    }
+
+    static std::string joined(const std::vector<std::string>& parts, const char* separator) {
+        std::string all;
+        for (const std::string& part : parts) all += (all.empty() ? "" : separator) + part;
+        return all;
+    }
+
+    std::string for_each_axis(const std::vector<std::string>& choices) {
+        return joined({dice_.pick(choices), dice_.pick(choices), dice_.pick(choices), dice_.pick(choices)}, ",");
+    }
+
+    // The extents that were drawn so far, in another order.
+    std::string shape() {
+        std::vector<std::string> extents;
+        for (const char* name : {"n", "h", "w", "c"})
+            extents.push_back(values_.count(name) != 0                  ? values_[name]
+                              : *name == 'w' && values_.count("h") != 0 ? values_["h"]
+                                                                        : "1");
+        return joined(dice_.shuffled(extents), "x");
     }
 
     std::string word_or(const KeyInfo& key, const std::string& otherwise) {
@@ -201,8 +232,10 @@ View random_view(Dice& dice, const TensorDesc& tensor) {
 }
 
 // Gives operands views and offsets, and broadcasts them along some axes.
-void scatter_operands(Dice& dice, std::vector<PostOp>& chain, const TensorDesc& output, Offsets& offsets) {
-    size_t index = 0;
+void scatter_operands(Dice& dice, std::vector<PostOp>& chain, const TensorDesc& output, size_t operands,
+                      Offsets& offsets) {
+    size_t index =
+        operands - std::count_if(chain.begin(), chain.end(), [](const PostOp& step) { return step.operand(); });
     for (PostOp& step : chain) {
         if (!step.operand()) continue;
         TensorDesc operand = operand_desc(*step.operand(), output);
@@ -210,12 +243,8 @@ void scatter_operands(Dice& dice, std::vector<PostOp>& chain, const TensorDesc& 
             if (dice.one_in(3)) operand.shape.*axis = 1;
         }
         operand.view = random_view(dice, operand);
-        for (const auto make : {PostOp::add, PostOp::mul, PostOp::prelu, PostOp::prelu_slope}) {
-            if (make({}).kind() != step.kind()) continue;
-            step = make(Operand::of(operand));
-            offsets.operands.at(index) = dice.gap();
-        }
-        ++index;
+        step = step.with_operand(Operand::of(operand));
+        offsets.operands.at(index++) = dice.gap();
     }
 }
 
@@ -224,12 +253,18 @@ using InputOf = decltype(Desc::input.view);
 template <class Desc>
 using OutputOf = decltype(Desc::output_view.strides);
 template <class Desc>
+using RightOf = decltype(Desc::right);
+template <class Desc>
+using FrameOf = decltype(Desc::frame);
+template <class Desc>
 using MatricesOf = decltype(Desc::input_view.row_stride + Desc::output_view.row_stride);
 
 // Gives a random view to each tensor whose member the description has, and returns offsets that those views allow.
 template <class Desc>
 Offsets scatter(Dice& dice, Desc& desc) {
-    const TensorDesc output = require(signature(desc)).output;
+    const Desc dense = desc;
+    const Signature arrays = require(signature(desc));
+    const TensorDesc& output = arrays.output;
     Offsets offsets;
     if constexpr (tools::kHas<InputOf, Desc>) {
         desc.input.view = random_view(dice, desc.input);
@@ -246,8 +281,17 @@ Offsets scatter(Dice& dice, Desc& desc) {
         offsets.input = dice.gap();
         offsets.output = dice.gap();
     }
-    if constexpr (tools::kHas<tools::PostOpsOf, Desc>) scatter_operands(dice, desc.post_ops, output, offsets);
-    return offsets;
+    if constexpr (tools::kHas<tools::PostOpsOf, Desc>)
+        scatter_operands(dice, desc.post_ops, output, arrays.operands.size(), offsets);
+    if constexpr (tools::kHas<RightOf, Desc>) {
+        desc.right.view = random_view(dice, desc.right);
+        offsets.operands[0] = dice.gap();
+    }
+    if constexpr (tools::kHas<FrameOf, Desc>) offsets.input = offsets.operands[0] = dice.gap();
+    // A copy may join axes, which then can have no gaps.
+    if (!std::is_same_v<Desc, CopyDesc> || signature(desc).ok()) return offsets;
+    desc = dense;
+    return {};
 }
 
 std::optional<uint32_t> setting(const char* name) {

@@ -83,7 +83,8 @@ TEST(Quantized, RefusalsNameTheRule) {
          }) {
         EXPECT_THAT(parse_problem("conv h=2 c=4 out=2 " + keys).status(), is_invalid(message)) << keys;
     }
-    EXPECT_THAT(parse_problem("conv h=2 c=4 out=2 type=u8 post=add:full").status(), is_unsupported("tensor operands"));
+    EXPECT_THAT(parse_problem("conv h=2 c=4 out=2 type=u8 post=add:full:0:0").status(),
+                is_invalid("operand: the scale, 0"));
 
     const auto with_scales = [](const std::string& keys, const std::vector<float>& scales) {
         const Problem layer = problem("conv h=2 c=4 out=2 type=u8 " + keys);

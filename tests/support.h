@@ -47,10 +47,13 @@ Sample sample(const Problem& problem, uint32_t seed = 1);
 Operator create(const Problem& problem, const Options& options = {});
 std::vector<std::string> applicable_schedules(const Problem& problem, const Options& options = {});
 
-// The built-in variants, less the helpers that pack weights or test the device, which no problem can ask for.
+// The built-in variants, less the helpers that pack weights or test the device, and the second forms of others.
 std::vector<Variant> operator_variants();
 // Whether its operator's problem strings have the key.
 bool has_key(const Variant& variant, const std::string& name);
+inline bool takes_operands(const Variant& variant) {
+    return has_key(variant, "post") && variant.generator != std::string("normalize");
+}
 // Asks for this variant by name, at the precision that it serves.
 Options forcing(const Variant& variant);
 

@@ -52,7 +52,7 @@ void check_line(const std::string& line) {
     const Options options = forcing(variant());
     const Operator layer = trial.create(options);
     EXPECT_EQ(trial.check(layer, options.precision).failure, "");
-    if (!trial.arguments().operands.empty()) {
+    if (count(line, "add:full") > 0) {
         EXPECT_EQ(trial.reference().judge(trial.run_onto_operand(layer), options.precision).failure, "")
             << "with the output as the operand";
     }
@@ -63,9 +63,9 @@ void check_line(const std::string& line) {
 void check(const std::string& shape) {
     std::string line = text(variant().generator, " ", shape);
     if (variant().layout == Layout::nchw) line += has_key(variant(), "layout") ? " layout=nchw" : " order=ok";
-    if (variant().type != DataType::u8 || !has_key(variant(), "in_q"))
+    if (variant().type != DataType::u8 || !has_key(variant(), "out_q"))
         return check_line(text(line, " type=", to_string(variant().type),
-                               has_key(variant(), "post") ? " post=add:full,leaky_relu:0.5" : ""));
+                               takes_operands(variant()) ? " post=add:full,leaky_relu:0.5" : ""));
     check_line(
         text(line, " type=u8 in_q=0.02:100 out_q=0.05:120", has_key(variant(), "w_q") ? " w_q=per_channel" : ""));
     check_line(text(line, " type=s8 in_q=0.02:-9 out_q=0.05:3", has_key(variant(), "w_q") ? " w_q=0.004:5" : ""));
@@ -146,7 +146,9 @@ void check_conv_edges(const Tile& tile) {
 }
 
 void check_post_ops_edges(const Tile& tile) {
-    for (const int pixels : around({tile.threads})) check(text("h=1 w=", pixels, " c=", tile.channels));
+    for (const int pixels : around({tile.threads * tile.columns})) check(text("h=1 w=", pixels, " c=", tile.channels));
+    check_line("post_ops h=5 w=4 c=3 type=f16 out_type=s8 out_q=0.02:3 post=mul:channel:0.01:-4,add:2x5x1x1");
+    check_line("post_ops h=5 w=4 c=3 type=u8 in_q=0.02:3 out_type=f16 layout=nchw post=mul:channel");
 }
 
 std::string pool_tails(const Tile& tile) {
@@ -172,6 +174,81 @@ std::string separable_tails(const Tile& tile) {
     return separable_shape(1, 3, tile.depth * tile.slices + (tile.aligned_input ? 4 : 1), tile.aligned_output ? 12 : 7);
 }
 
+// Phases with 4, 2, 2 and 1 taps.
+std::string transposed_shape(const Tile& tile, int columns, int out) {
+    return text("h=1 w=", columns, " c=", tile.aligned_input ? 4 * per_term(tile) : 5, " out=", out,
+                " kernel=3 stride=2 pad=1 output_pad=1");
+}
+
+void check_transposed_edges(const Tile& tile) {
+    for (const int pixels : around({tile.columns * tile.pixel_threads})) check(transposed_shape(tile, pixels, 4));
+    for (const int out : around({tile.channels * tile.threads}, tile.aligned_output ? 4 : 1))
+        check(transposed_shape(tile, 3, out));
+    check(text("n=2 h=3 w=2 c=", 8 * per_term(tile), " out=8 groups=2 kernel=4x5 stride=4x3 dilation=2x1 pad=3,0,1,2"));
+}
+
+std::string matmul_shape(int rows, int terms, int out) {
+    return text("n=2 h=1 w=", rows, " c=", 2 * terms + 1, " out=", out);
+}
+
+void check_matmul_edges(const Tile& tile) {
+    for (const int rows : around({tile.columns * tile.pixel_threads})) check(matmul_shape(rows, 2, 4));
+    for (const int out : around({tile.channels * tile.threads}, 4)) check(matmul_shape(3, 2, out));
+    for (const int terms : around({tile.depth * tile.slices * per_term(tile) / 2})) check(matmul_shape(3, terms, 4));
+    check("n=2 h=1 w=5 c=40 out=12 transpose_right=yes right_batch=1x3");
+}
+
+void check_copy_edges(const Tile& tile) {
+    for (const int vectors : around({tile.threads * tile.columns}))
+        check(text("h=1 w=", vectors, " c=", tile.channels));
+    check(text("h=3 w=", 70, " c=", tile.channels, " order=0,3,2,1"));
+    check(text("h=3 w=4 c=", tile.channels, " borders=0:0,2:1,1:3,0:0 border_mode=reflect"));
+}
+
+std::string copy_tails(const Tile& tile) {
+    return text("h=3 w=", tile.channels, " c=3 slices=0,2:2:-1,0,0 borders=0:1,1:0,0:0,1:1 border_value=7");
+}
+
+void check_resize_edges(const Tile& tile) {
+    for (const int rows : around({tile.rows})) {
+        for (const int columns : around({tile.threads}))
+            check(text("h=3 w=5 c=", tile.channels, " mode=bilinear size=", rows, "x", columns));
+    }
+}
+
+void check_image_edges(const Tile& tile) {
+    for (const int rows : around({tile.rows})) {
+        for (const int columns : around({tile.threads})) check(text("format=nv21 h=5 w=7 size=", rows, "x", columns));
+    }
+}
+
+// `kinds` each run on rows that lie as the schedule likes them. The longest take more than one step.
+void check_rows(const std::vector<const char*>& kinds, const std::set<int>& row_vectors,
+                const std::set<int>& term_vectors) {
+    const Tile& tile = variant().tile;
+    for (const char* kind : kinds) {
+        for (const int rows : row_vectors) {
+            for (const int terms : term_vectors) {
+                check_line(text(variant().generator, " h=1 kind=", kind,
+                                tile.row_by_row ? text(" axes=c w=", rows, " c=", terms * tile.channels)
+                                                : text(" axes=w w=", terms + 1, " c=", rows * tile.channels)));
+            }
+        }
+    }
+}
+
+void check_row_edges(const Tile& tile) {
+    check_rows(variant().generator == std::string("reduce")
+                   ? std::vector{"sum", "min type=f16", "argmax type=s8"}
+                   : std::vector{"softmax", "layer scale=yes bias=yes type=f16"},
+               around({tile.threads}), around({tile.slices * tile.columns}));
+}
+
+std::string row_tails(const Tile& tile) {
+    return text("kind=", variant().generator == std::string("reduce") ? "mean" : "layer",
+                " n=2 h=3 w=5 c=", 3 * tile.channels, tile.row_by_row ? " axes=hc" : " axes=nw");
+}
+
 struct Cases {
     void (*check_edges)(const Tile&);
     std::string (*shape_with_tails)(const Tile&);  // Small enough for Oclgrind, which runs it too.
@@ -187,6 +264,17 @@ Cases cases() {
         {"fc_weights",
          {check_fc_weights_edges, [](const Tile& t) { return text("c=67 h=1 w=5 out=", 2 * t.channels); }}},
         {"pool", {check_pool_edges, pool_tails}},
+        {"conv_transpose",
+         {check_transposed_edges, [](const Tile& t) { return transposed_shape(t, 3, t.aligned_output ? 4 : 3); }}},
+        {"matmul",
+         {check_matmul_edges, [](const Tile& t) { return matmul_shape(3, t.depth, t.aligned_output ? 4 : 3); }}},
+        {"copy", {check_copy_edges, copy_tails}},
+        {"resize",
+         {check_resize_edges,
+          [](const Tile& t) { return text("n=2 h=3 w=2 c=", 3 * t.channels, " mode=bilinear size=5x3"); }}},
+        {"image", {check_image_edges, [](const Tile&) { return text("format=nv21 h=5 w=7 crop=1,1,3,5 size=5x2"); }}},
+        {"reduce", {check_row_edges, row_tails}},
+        {"normalize", {check_row_edges, row_tails}},
     };
     const auto row = by_generator.find(variant().generator);
     if (row == by_generator.end()) throw std::runtime_error(text(variant().generator, " needs a row in this table"));

@@ -1,4 +1,4 @@
-// The CPU reference: the formulas of docs/operators.md in double precision. It shares no code with the library.
+// The CPU reference: the formulas of docs/operators in double precision. It shares no code with the library.
 #pragma once
 
 #include <string>

@@ -37,8 +37,7 @@ struct HALOPS_API CopyDesc {
     std::vector<Border> borders = {};  ///< One for each axis, in the new order.
     BorderMode border_mode = BorderMode::constant;
     float border_value = 0;  ///< For `constant`: a real value, which is rounded or quantized to the tensor's type.
-    /// The input's, if it is empty. Without a `shape` and an `order`, another layout moves the channels to its own
-    /// place.
+    /// The input's, if it is empty. Without a `shape` and an `order`, another layout moves the channels, last of all.
     std::optional<Layout> output_layout = {};
     /// If it is empty, the result's last three axes are the output's, and all before them are its batch.
     std::optional<Dims> output_shape = {};

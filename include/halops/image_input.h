@@ -36,7 +36,9 @@ struct Frame {
     ColourRange range = ColourRange::limited;
     /// For `rgba`: the frame is a 2-D OpenCL image of this size, in CL_RGBA and CL_UNORM_INT8, rather than a buffer.
     bool is_image = false;
-    int64_t count = 1;  ///< A batch of frames, each straight after the last row of the one before, in either plane.
+    int64_t count = 1;  ///< Frames in the batch.
+    /// Bytes from one frame to the next, in both planes; zero if each plane's next frame follows its last row.
+    int64_t frame_pitch = 0;
 };
 
 /// The frame is cropped, turned, resized and normalized, in that order.

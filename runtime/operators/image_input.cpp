@@ -57,6 +57,7 @@ void image_keys(Keys& keys, ImageInputDesc& desc) {
     keys.integer("w", "extent", frame.width, frame.height);
     keys.integer("pitch", "pitch", frame.row_pitch, 0);
     keys.integer("chroma_pitch", "pitch", frame.chroma_row_pitch, 0);
+    keys.integer("frame_pitch", "pitch", frame.frame_pitch, 0);
     keys.word("matrix", frame.matrix, std::optional(ColourMatrix::bt601), false);
     keys.word("range", frame.range, std::optional(ColourRange::limited), false);
     keys.word("from_image", frame.is_image);
@@ -73,12 +74,16 @@ void image_keys(Keys& keys, ImageInputDesc& desc) {
 }
 
 // A plane is a view of bytes, at any offset.
-Result<Port> plane(const char* role, const char* pitch_name, const Dims& shape, int64_t pitch) {
+Result<Port> plane(const char* role, const char* pitch_name, const Dims& shape, int64_t pitch, int64_t frame_pitch) {
     TensorDesc tensor{DataType::u8, Layout::nhwc, shape, {{}, 1}};
     HALOPS_TRY(validate_tensor(role, tensor));
     if (pitch != 0 && (pitch < shape.w * shape.c || pitch >= kByteLimit))
         return invalid(pitch_name, ": ", pitch, " is not from the ", shape.w * shape.c, " bytes of a row to 2^31");
-    if (pitch != 0) tensor.view.strides = {shape.h * pitch, pitch, shape.c, 1};
+    if (pitch == 0) pitch = shape.w * shape.c;
+    if (frame_pitch != 0 && frame_pitch < shape.h * pitch)
+        return invalid("frame_pitch: ", frame_pitch, " is less than the ", shape.h * pitch, " bytes of a frame of ",
+                       role);
+    tensor.view.strides = {frame_pitch != 0 ? frame_pitch : shape.h * pitch, pitch, shape.c, 1};
     HALOPS_TRY(validate_tensor(role, tensor));
     return Port{role, tensor};
 }
@@ -95,12 +100,13 @@ Result<std::vector<Port>> planes_of(const Frame& frame) {
                        " has no chroma plane");
 
     const int64_t bytes = frame.format == PixelFormat::rgba ? 4 : frame.format <= PixelFormat::bgr ? 3 : 1;
-    HALOPS_LET(first, plane("input", "pitch", {frame.count, frame.height, frame.width, bytes}, frame.row_pitch));
+    HALOPS_LET(first, plane("input", "pitch", {frame.count, frame.height, frame.width, bytes}, frame.row_pitch,
+                            frame.frame_pitch));
     first.is_image = frame.is_image;
     if (!has_chroma(frame)) return std::vector{first};
     const Dims pairs{frame.count, divide_up(frame.height, 2), divide_up(frame.width, 2), 2};
     const int64_t pitch = frame.chroma_row_pitch != 0 ? frame.chroma_row_pitch : std::max(frame.row_pitch, 2 * pairs.w);
-    HALOPS_LET(chroma, plane("the chroma plane", "chroma_pitch", pairs, pitch));
+    HALOPS_LET(chroma, plane("the chroma plane", "chroma_pitch", pairs, pitch, frame.frame_pitch));
     return std::vector{first, chroma};
 }
 
@@ -207,6 +213,10 @@ Status plan_image(Planner& planner, const Variant& variant) {
     HALOPS_LET(sources, bind_geometry(planner, desc, bindings));
 
     Work work = moving_work("sampling", node, tile, 3.0 * sources * tile.rows, 3.0 * tile.rows);
+    // Across a turned frame, each of a warp's columns reads another cache line.
+    work.instructions.push_back(
+        {"lines", desc.quarter_turns % 2 == 1 ? 3.0 * sources * tile.rows * std::min(tile.threads, 32) : 0});
+    work.instructions.push_back({"colours", 3.0 * sources * tile.rows * (has_chroma(desc.frame) ? 3 : 1)});
     work.least_registers = 20 + 6.0 * sources * tile.rows;
     return planner.launch(variant, bindings, {}, work);
 }

@@ -51,7 +51,7 @@ Status check_fields(const NormalizeDesc& desc) {
     if (!(axes.n || axes.h || axes.w || axes.c))
         return invalid("axes: there are none, and ", kind, " needs at least one");
     if (is_by_channel(desc) && (axes.n || axes.h || axes.w))
-        return invalid("axes: a ", kind, " norm has its own, and takes none");
+        return invalid("axes: ", kind, " norm has its own, and takes none");
     HALOPS_TRY(check_range("groups", desc.groups, 1, kByteLimit));
     if (desc.kind != NormalizeKind::group && desc.groups != 1)
         return invalid("groups: ", desc.groups, " is given, but only a group norm takes them, not ", kind);

@@ -30,10 +30,19 @@ Dims broadcast_shape(const PostOpsDesc& desc) {
     return shape;
 }
 
+// Between u8 and s8, the same range of real values.
+Quantization inherited_quantization(const PostOpsDesc& desc) {
+    const DataType from = desc.input.type, to = desc.output_type.value_or(from);
+    const auto [scale, zero] = desc.input.quantization;
+    if (from == to) return {scale, zero};
+    if (!is_8_bit(from) || !is_8_bit(to)) return {};
+    return {scale, zero + (to == DataType::u8 ? 128 : -128)};
+}
+
 Result<Node> post_ops_node(const PostOpsDesc& desc) {
-    const TensorDesc output{desc.output_type.value_or(desc.input.type), desc.input.layout, broadcast_shape(desc),
-                            desc.output_view, desc.output_quantization.value_or(desc.input.quantization)};
     HALOPS_TRY(validate_numbers("input", desc.input));
+    const TensorDesc output{desc.output_type.value_or(desc.input.type), desc.input.layout, broadcast_shape(desc),
+                            desc.output_view, desc.output_quantization.value_or(inherited_quantization(desc))};
     HALOPS_TRY(validate_numbers("output", output));
     HALOPS_TRY(validate_chain(desc.post_ops, output));
     Node node = node_with({{"input", desc.input, true}}, output, desc, "post_ops");

@@ -9,22 +9,26 @@
 namespace halops::detail {
 namespace {
 
-// Each is one division of exact numbers, so an output that lies on a pixel, or halfway between two, is found to.
-double source_of(const SampledAxis& axis, int64_t output) {
+// From a size, each place is one division of exact numbers, so an output that lies on a pixel, or halfway between two,
+// is found to. A scale such as 1/3 comes rounded; to pick a pixel its quotient is rounded to f32 too, which undoes
+// that.
+double source_of(const SampledAxis& axis, int64_t output, bool blends) {
     const auto x = static_cast<double>(output), in = static_cast<double>(axis.input),
                out = static_cast<double>(axis.output);
-    const double above = axis.scale ? 1 : in, below = axis.scale ? *axis.scale : out;
-    const double length = axis.scale ? in * *axis.scale : out;
+    const auto unscaled = [&](double length) {
+        const double quotient = axis.scale ? length / *axis.scale : length * in / out;
+        return axis.scale && !blends && quotient < 0x1p22 ? static_cast<float>(quotient) : quotient;
+    };
     switch (axis.coordinates) {
-        case Coordinates::align_corners: return length > 1 ? x * (in - 1) / (length - 1) : 0;
-        case Coordinates::asymmetric: return x * above / below;
-        case Coordinates::tf_half_pixel_for_nn: return (x + 0.5) * above / below;
+        case Coordinates::align_corners: return axis.output > 1 ? x * (in - 1) / (out - 1) : 0;
+        case Coordinates::asymmetric: return unscaled(x);
+        case Coordinates::tf_half_pixel_for_nn: return unscaled(x + 0.5);
         case Coordinates::pytorch_half_pixel:
             if (axis.output == 1) return 0;
             break;
         case Coordinates::half_pixel: break;
     }
-    return ((x + 0.5) * above - 0.5 * below) / below;
+    return unscaled(x + 0.5) - 0.5;
 }
 
 double nearest_to(double source, NearestRounding rounding) {
@@ -37,7 +41,7 @@ double nearest_to(double source, NearestRounding rounding) {
 std::vector<uint8_t> sampling_table(const SampledAxis& axis, bool blends) {
     std::vector<uint8_t> table(contract::sampling_rows * axis.output * 4);
     for (int64_t output = 0; output < axis.output; ++output) {
-        const double source = std::clamp(source_of(axis, output), 0.0, static_cast<double>(axis.input - 1));
+        const double source = std::clamp(source_of(axis, output, blends), 0.0, static_cast<double>(axis.input - 1));
         const double nearest = nearest_to(source, axis.nearest);
         const auto weight = static_cast<float>(source - std::floor(source));
         const bool is_between = blends && weight > 0 && weight < 1;
@@ -67,6 +71,7 @@ Result<int> bind_sampling(Planner& planner, Interpolation interpolation, const S
     bindings.set("fixed_blends", blends);
     for (const auto& [name, axis] : {std::pair{"rows", rows}, std::pair{"columns", columns}}) {
         const auto fill = [axis = axis, blends](const Array&) { return sampling_table(axis, blends); };
+        HALOPS_TRY(check_size(concat("the table of the output's ", name), contract::sampling_rows * axis.output * 4));
         HALOPS_LET(table, planner.constant(contract::sampling_rows * axis.output * 4, fill));
         bindings.arrays[name] = {table, {}, Sharing::constant};
     }

@@ -59,7 +59,7 @@ struct Pipelining {
     bool totals_in_memory = false;  // Rather than in registers.
 
     // If it names a Func of one element, the loops after that Func are left as they are, and skipped where it is 0.
-    std::string only_if;
+    std::string only_if = {};
 };
 
 struct Kernel {

@@ -27,7 +27,8 @@ inline double quantize(double real, const TensorDesc& tensor) {
     return stored(std::isnan(real) ? 0 : std::round(static_cast<float>(real) / tensor.quantization.scale), tensor);
 }
 
-// The fixed-point arithmetic of docs/operators.md, which rounds twice. `ratio` is the sum's scale over the output's.
+// The fixed-point arithmetic of docs/operators/convolution.md, which rounds twice. `ratio` is the sum's scale over the
+// output's.
 inline double requantize(double sum, float ratio, const TensorDesc& output) {
     if (std::isinf(ratio)) return stored(sum == 0 ? 0 : sum * ratio, output);
     int e = 0;

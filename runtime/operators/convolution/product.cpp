@@ -54,7 +54,9 @@ Status launch_product(Planner& planner, const Filter& filter, const Variant& var
     const Tile& tile = variant.tile;
     if (tile.matrix) return launch_on_matrix_units(planner, filter, variant, bindings);
     const bool gathers = tile.dot && !has_whole_words(filter);
-    const double input_reads = tile.columns * (tile.aligned_input ? 1.0 : gathers ? 16.0 : 4.0);
+    // The weights were fitted on tiles in which eight neighbours read each pixel from the cache at once.
+    const double unshared = tile.local ? 1 : std::max(8.0 / tile.threads, 1.0);
+    const double input_reads = unshared * tile.columns * (tile.aligned_input ? 1.0 : gathers ? 16.0 : 4.0);
     KernelOptions kernel;
     kernel.reads_ahead = tile.local;
     return planner.launch(variant, bindings, kernel, product_work(planner, filter, tile, input_reads, is_pointwise));

@@ -111,11 +111,17 @@ Status slice(const std::vector<Slice>& slices, Moves& moves) {
     return {};
 }
 
-Status transpose(const CopyDesc& desc, Moves& moves) {
-    std::vector<int64_t> order = desc.order, all(moves.axes.size());
-    if (order.empty() && desc.shape.empty() && desc.output_layout.value_or(desc.input.layout) != desc.input.layout)
-        order = desc.input.layout == Layout::nhwc ? std::vector<int64_t>{0, 3, 1, 2} : std::vector<int64_t>{0, 2, 3, 1};
+// What another layout alone does to the axes.
+std::vector<int64_t> layout_change(const CopyDesc& desc) {
+    if (!desc.order.empty() || !desc.shape.empty() ||
+        desc.output_layout.value_or(desc.input.layout) == desc.input.layout)
+        return {};
+    return desc.input.layout == Layout::nhwc ? std::vector<int64_t>{0, 3, 1, 2} : std::vector<int64_t>{0, 2, 3, 1};
+}
+
+Status transpose(const std::vector<int64_t>& order, Moves& moves) {
     if (order.empty()) return {};
+    std::vector<int64_t> all(moves.axes.size());
     std::iota(all.begin(), all.end(), 0);
     if (!std::is_permutation(order.begin(), order.end(), all.begin(), all.end()))
         return invalid("order: ", join(order, ","), " does not name each of the axes 0 to ", all.size() - 1, " once");
@@ -193,8 +199,9 @@ Result<Node> copy_node(const CopyDesc& desc) {
     HALOPS_TRY(validate_tensor("input", desc.input));
     HALOPS_TRY(reshape(desc, moves));
     HALOPS_TRY(slice(desc.slices, moves));
-    HALOPS_TRY(transpose(desc, moves));
+    HALOPS_TRY(transpose(desc.order, moves));
     HALOPS_TRY(pad(desc, moves));
+    HALOPS_TRY(transpose(layout_change(desc), moves));
     HALOPS_LET(output, place_in_output(desc, moves));
     std::reverse(moves.axes.begin(), moves.axes.end());
     Node node = node_with({{"input", desc.input}}, output, moves, "copy");

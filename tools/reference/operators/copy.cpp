@@ -44,18 +44,16 @@ Places padded(const Places& places, const Border& border, BorderMode mode) {
 }
 
 std::vector<Places> result_of(const CopyDesc& desc) {
-    std::vector<int64_t> order = desc.order;
-    if (order.empty() && desc.shape.empty()) {
-        const auto from = axes_of(desc.input.layout);
-        for (const auto axis : axes_of(desc.output_layout.value_or(desc.input.layout)))
-            order.push_back(std::find(from.begin(), from.end(), axis) - from.begin());
-    }
     const std::vector<Places> before = sliced(desc);
-    std::vector<Places> axes;
+    std::vector<Places> axes, moved;
     for (size_t i = 0; i < before.size(); ++i)
-        axes.push_back(padded(before[order.empty() ? i : order[i]], desc.borders.empty() ? Border() : desc.borders[i],
-                              desc.border_mode));
-    return axes;
+        axes.push_back(padded(before[desc.order.empty() ? i : desc.order[i]],
+                              desc.borders.empty() ? Border() : desc.borders[i], desc.border_mode));
+    if (!desc.order.empty() || !desc.shape.empty()) return axes;
+    const auto from = axes_of(desc.input.layout);
+    for (const auto axis : axes_of(desc.output_layout.value_or(desc.input.layout)))
+        moved.push_back(axes[std::find(from.begin(), from.end(), axis) - from.begin()]);
+    return moved;
 }
 
 HostArray border_element(const CopyDesc& desc) {

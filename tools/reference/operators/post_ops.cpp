@@ -15,11 +15,13 @@ Expected expect(const PostOpsDesc& desc, const Sample& sample) {
         shape = {std::max(shape.n, more.n), std::max(shape.h, more.h), std::max(shape.w, more.w),
                  std::max(shape.c, more.c)};
     }
-    const TensorDesc output{desc.output_type.value_or(desc.input.type),
-                            desc.input.layout,
-                            shape,
-                            {},
-                            desc.output_quantization.value_or(desc.input.quantization)};
+    TensorDesc output{desc.output_type.value_or(desc.input.type), desc.input.layout, shape};
+    if (is_quantized(desc.input)) {
+        output.quantization = desc.input.quantization;
+        output.quantization.zero_point +=
+            (output.type == DataType::u8 ? 128 : 0) - (desc.input.type == DataType::u8 ? 128 : 0);
+    }
+    output.quantization = desc.output_quantization.value_or(output.quantization);
     return Expected::of_reals(output, desc.post_ops,
                               [&](const Dims& at) { return real_at(desc.input, sample.input, repeated(at, from)); });
 }

@@ -9,11 +9,14 @@ namespace {
 // `scale` is zero if the size was given.
 double original(const ResizeDesc& desc, int64_t at, int64_t input, int64_t output, double scale) {
     const auto x = static_cast<double>(at), in = static_cast<double>(input), out = static_cast<double>(output);
-    const auto unscaled = [&](double length) { return scale != 0 ? length / scale : length * in / out; };
-    const double resized = scale != 0 ? in * scale : out;
-    double source = scale != 0 ? (x + 0.5) / scale - 0.5 : half_pixel(at, input, output);
+    const auto unscaled = [&](double length) {
+        if (scale == 0) return length * in / out;
+        const bool is_rounded = desc.interpolation == Interpolation::nearest && length / scale < 0x1p22;
+        return is_rounded ? static_cast<float>(length / scale) : length / scale;
+    };
+    double source = scale != 0 ? unscaled(x + 0.5) - 0.5 : half_pixel(at, input, output);
     if (desc.coordinates == Coordinates::pytorch_half_pixel && output == 1) source = 0;
-    if (desc.coordinates == Coordinates::align_corners) source = resized <= 1 ? 0 : x * (in - 1) / (resized - 1);
+    if (desc.coordinates == Coordinates::align_corners) source = output == 1 ? 0 : x * (in - 1) / (out - 1);
     if (desc.coordinates == Coordinates::asymmetric) source = unscaled(x);
     if (desc.coordinates == Coordinates::tf_half_pixel_for_nn) source = unscaled(x + 0.5);
     return desc.interpolation == Interpolation::nearest ? to_nearest(source, desc.nearest) : source;
