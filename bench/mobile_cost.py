@@ -243,9 +243,9 @@ def with_type(problem: str, type_name: str) -> str:
     keys = {name: value for name, value in keys.items() if not name.endswith("_q")} | {"type": type_name}
     if type_name in ("u8", "s8"):
         keys["in_q"] = "0.02:128" if type_name == "u8" else "0.02:-3"
-        if operator != "pool":
+        if operator in ("conv", "depthwise", "conv_transpose"):
             keys |= {"w_q": "per_channel", "out_q": "0.05:10"}
-        # An 8-bit problem cannot have tensor operands.
+        # An operand would need a quantization of its own.
         keys["post"] = ",".join(step for step in keys.get("post", "").split(",") if not OPERAND.search(step))
     return " ".join([operator, *(f"{name}={value}" for name, value in keys.items() if value)])
 

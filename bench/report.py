@@ -202,6 +202,47 @@ class Report:
         rows: list[list[Cell]] = [[name, run["specialized"], run["arguments"]] for name, run in runs.items()]
         table("MobileNetV2, whole", ["", "specialized us", "unspecialized us"], rows)
 
+    def operators(self) -> None:
+        torch, plain = self.times("pytorch"), self.times("operators")
+        timed = [p for p in problems("operators") if p in self.rows and key(p, "name") != "awkward"]
+        groups: dict[str, list[str]] = defaultdict(list)
+        for problem in (p for p in timed if not key(p, "name").startswith("small")):
+            operator = problem.split()[0]
+            is_large = key(problem, "name").startswith("large")
+            groups[operator if is_large else f"{operator} {key(problem, 'type', 'f32')}"].append(problem)
+        groups["all that move memory"] = [
+            p for p in timed if key(p, "name").startswith("large") and p.split()[0] != "conv"
+        ]
+        rows: list[list[Cell]] = []
+        for name, group in groups.items():
+            shares = [float(self.rows[p]["roofline_percent"]) for p in group]
+            gains = [torch[p] / self.ours[p] for p in group if p in torch]
+            slowdown = mean_ratio((plain.get(p), self.ours[p]) for p in group)
+            rows.append(
+                [
+                    name,
+                    geometric_mean(shares),
+                    min(shares),
+                    geometric_mean(gains) if gains else None,
+                    min(gains, default=None),
+                    slowdown,
+                ]
+            )
+        header = [
+            "operators",
+            "% of roofline",
+            "its lowest row",
+            "PyTorch / ours",
+            "its lowest row",
+            "unspecialized / ours",
+        ]
+        table("The other operators, as geometric means", header, rows)
+        table(
+            "The other operators",
+            ["problem", "schedule", "us", "% of roofline", "PyTorch us"],
+            [[shape(p), *self.detail(p)[:2], self.detail(p)[4], torch.get(p)] for p in timed],
+        )
+
     def chart(self) -> None:
         peer, times = ("cuDNN", self.cudnn) if self.cudnn else ("CLBlast", self.clblast)
         ratios = {
@@ -237,6 +278,7 @@ def main() -> None:
     report.fusion()
     report.beside("8-bit", "quantized")
     report.beside("NCHW", "nchw")
+    report.operators()
     report.chart()
 
 

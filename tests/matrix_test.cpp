@@ -22,7 +22,8 @@ void check_on_matrix_units(const Problem& layer, const Sample& data, const char*
     Trial trial(context(), layer, data, offsets);
     EXPECT_TRUE(matches_reference(trial, {one})) << to_string(layer);
     for (const std::string& schedule : applicable_schedules(layer)) {
-        if (is_matrix(schedule)) EXPECT_TRUE(matches_reference(trial, {schedule})) << to_string(layer);
+        if (!is_matrix(schedule)) continue;
+        EXPECT_TRUE(matches_reference(trial, {schedule})) << to_string(layer);
     }
 }
 
