@@ -203,6 +203,7 @@ conv(register_4x4_any_output 4  4  64  1   1  4  aligned_input=true ${phone_floa
 conv(register_2x8            2  8   8  8   1  4  ${aligned} ${phone_floats})
 conv(register_2x4_any        2  4   8  8   1  4  ${phone_floats} ${layouts})
 conv(register_2x4_dot        2  4   8  8   1  4  dot=true ${aligned} ${phone_bytes})
+conv(register_1x4_dot        1  4   8  8   1  4  dot=true ${aligned} ${phone_bytes})
 conv(register_2x4_any        2  4   8  8   1  4  ${phone_bytes})
 conv(general                 1  4  16  1   1  4  compensated=true ${always_floats} ${layouts})
 conv(general                 1  4  16  1   1  4  ${phone_bytes} ${layouts})

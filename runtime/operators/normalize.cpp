@@ -135,12 +135,12 @@ RowLaunch with_flags(RowLaunch launch) {
     return launch;
 }
 
-Status plan_whole(Planner& planner, const Variant& variant) {
+Status normalize_whole(Planner& planner, const Variant& variant) {
     HALOPS_LET(launch, whole_normalization(planner));
     return launch_rows(planner, variant, with_flags(launch), in_one_part(variant.tile, launch));
 }
 
-Status plan_in_parts(Planner& planner, const Variant& variant) {
+Status normalize_in_parts(Planner& planner, const Variant& variant) {
     HALOPS_LET(last, whole_normalization(planner));
     // A part is read twice, so it must stay in the cache.
     HALOPS_LET(parts, in_parts(planner, variant.tile, last, 2));
@@ -169,7 +169,7 @@ OperatorDef detail::define_operator<NormalizeDesc>() {
     OperatorDef definition =
         definition_with("normalize", {DataType::f32, DataType::f16}, normalize_keys, normalize_node);
     definition.implementations = [](const Node& node, const Target& target) {
-        return row_implementations(node, target, "normalize", plan_whole, plan_in_parts);
+        return row_implementations(node, target, "normalize", normalize_whole, normalize_in_parts);
     };
     return definition;
 }

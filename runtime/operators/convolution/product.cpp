@@ -36,7 +36,7 @@ double least_registers(const Filter& filter, const Tile& tile, bool is_pointwise
     if (is_long_sum(filter, tile) && !tile.fast && sums >= 32) return HUGE_VAL;
     const double held = tile.fast || tile.dot || tile.compensated || is_long_sum(filter, tile) ? 2 : 1;
     const double per_pixel = 4 + (is_pointwise ? 1 : 7) + (tile.dot && !has_whole_words(filter) ? 12 : 0);
-    return held * sums + per_pixel * tile.columns + 12 + (tile.local ? 128 : 0) +
+    return held * sums + per_pixel * tile.columns + 12 + (tile.local ? 128 : 0) + (filter.phases && tile.dot ? 16 : 0) +
            (sums >= 32 && !has_light_chain(filter) ? 20 : 0);
 }
 
