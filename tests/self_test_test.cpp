@@ -10,7 +10,10 @@ constexpr const char* kHalves = "depthwise h=4 c=4 kernel=3 type=f16";
 
 class SelfTest : public testing::Test {
 protected:
-    void SetUp() override { context(); }  // The shared context must know the real device.
+    void SetUp() override {
+        context();                        // The shared context must know the real device.
+        interposer().vendor_id = 0xffff;  // A real vendor's own forms would come first.
+    }
 
     void TearDown() override {
         interposer().extensions = interposer().source_header = nullptr;

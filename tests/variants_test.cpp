@@ -201,7 +201,7 @@ void check_matmul_edges(const Tile& tile) {
 void check_copy_edges(const Tile& tile) {
     for (const int vectors : around({tile.threads * tile.columns}))
         check(text("h=1 w=", vectors, " c=", tile.channels));
-    check(text("h=3 w=", 70, " c=", tile.channels, " order=0,3,2,1"));
+    check(text("h=", tile.channels, " w=70 c=3 order=0,3,2,1"));
     check(text("h=3 w=4 c=", tile.channels, " borders=0:0,2:1,1:3,0:0 border_mode=reflect"));
 }
 
