@@ -36,7 +36,8 @@ function(layer folder)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${root}/runtime/${folder} SYMBOLIC)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
     add_library(halops_${folder} OBJECT ${sources})
-    set_target_properties(halops_${folder} PROPERTIES
+    # Most of a file's time goes in the standard library's templates, which files that are compiled together share.
+    set_target_properties(halops_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12
         POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
     target_include_directories(halops_${folder} PUBLIC ${root})
     target_link_libraries(halops_${folder} PUBLIC ${ARGN})

@@ -32,6 +32,14 @@ def run(*command: str | Path) -> tuple[bool, str]:
     return result.returncode == 0, re.sub(r"(?m)^.* generated\.\n", "", result.stdout)
 
 
+def without_unity(entry: dict[str, str]) -> list[dict[str, str]]:
+    """An entry for each of the sources that CMake compiles as one."""
+    if Path(entry["file"]).parent.name != "Unity":
+        return [entry]
+    sources = re.findall(r'(?m)^#include "(.+)"$', Path(entry["file"]).read_text())
+    return [entry | {"file": source, "command": entry["command"].replace(entry["file"], source)} for source in sources]
+
+
 class Tidy:
     def __init__(self, folder: Path, extra: list[str]) -> None:
         self.folder = folder
@@ -79,7 +87,7 @@ def main() -> None:
     parser.add_argument("sources", type=Path, nargs="+")
     parser.add_argument("--flag", action="append", default=[], help="for the compiler, beside the build's")
     arguments = parser.parse_args()
-    entries = json.loads(arguments.database.read_text())
+    entries = [each for entry in json.loads(arguments.database.read_text()) for each in without_unity(entry)]
     for entry in entries:
         # Clang cannot read GCC's precompiled header.
         entry["command"] = re.sub(r" -Winvalid-pch -include \S+", "", entry["command"])

@@ -17,7 +17,8 @@ file(GLOB_RECURSE reference CONFIGURE_DEPENDS reference/*.cpp)
 add_library(halops_harness STATIC cases.cpp host_array.cpp trial.cpp ${reference})
 target_include_directories(halops_harness PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(halops_harness PUBLIC halops::halops Threads::Threads)
-set_source_files_properties(${reference} PROPERTIES COMPILE_OPTIONS -O3)
+target_compile_options(halops_harness PRIVATE -O3)
+set_target_properties(halops_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 
 add_executable(halops_command main.cpp check.cpp commands.cpp explain.cpp npy.cpp
     bench/bench.cpp bench/roofline.cpp bench/table.cpp bench/workload.cpp)
