@@ -62,4 +62,4 @@ def test_every_command_takes_it(halops, tmp_path):
     halops("tune", problem, "--output", "tuning.json")
     assert [entry["problem"] for entry in json.loads((tmp_path / "tuning.json").read_text())["entries"]] == [problem]
     assert "named by the tuning file" in halops("explain", problem, "--tuning", "tuning.json")
-    assert "pool_average_global" in halops("explain", "--list", "pooling", "--as", "nvidia")
+    assert "reduce_mean" in halops("explain", "--list", "pooling", "--as", "nvidia")
