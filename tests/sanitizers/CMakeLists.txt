@@ -17,7 +17,6 @@ file(GLOB_RECURSE reference CONFIGURE_DEPENDS ${root}/tools/reference/*.cpp)
 
 function(instrument name sanitizers)
     add_library(${name} OBJECT ${runtime})
-    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
     target_include_directories(${name} PUBLIC ${root} ${root}/include ${HALOPS_HALIDE_INCLUDE_DIR})
     target_compile_options(${name} PUBLIC -fsanitize=${sanitizers} -fno-sanitize-recover=all -gline-tables-only)
     target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
