@@ -26,6 +26,8 @@ target_include_directories(halops_variants PRIVATE ${PROJECT_SOURCE_DIR}/include
 target_link_libraries(halops_variants PRIVATE halops::opencl_headers)
 include(${PROJECT_SOURCE_DIR}/schedules/variants.cmake)
 halops_write_variant_table(halops_variants halops_builtin_variants)
+# The table is one long function that runs once, and takes longer to optimize than any other file.
+target_compile_options(halops_variants PRIVATE -O0)
 
 # layer(<folder> <what it uses>...). A layer's include path holds a link to its own folder, and it inherits the paths of
 # the layers that it uses. So including a header from any other does not compile.

@@ -2,8 +2,17 @@
 # Shared by the scripts, which run in the repository's root.
 export PATH="$PWD/.venv/bin:$PATH"
 
+# Scripts may run side by side, but apt and pip may not.
+install_lock=$PWD/scripts/common.sh
+in_turn() { flock "$install_lock" "$@"; }
+
 as_root() {
-    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+    if ((EUID == 0)); then in_turn "$@"; else in_turn sudo "$@"; fi
+}
+
+# Tests spend most of their time in the drivers' compilers. With this, those take half as long, for slower kernels.
+compile_kernels_quickly() {
+    export POCL_WORK_GROUP_SPECIALIZATION=0 POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable CL_CONFIG_USE_VECTORIZER=false
 }
 
 need_debian() {
@@ -23,12 +32,12 @@ unpack_debian() {
     [[ ! -f $folder/unpacked ]] || return 0
     mkdir -p "$folder"
     as_root apt-get update -qq
-    (cd "$folder" && apt-get download -qq -oAPT::Sandbox::User="$(id -un)" "${@:2}")
+    (cd "$folder" && in_turn apt-get download -qq -oAPT::Sandbox::User="$(id -un)" "${@:2}")
     for package in "$folder"/*.deb; do dpkg -x "$package" "$folder"; done
     touch "$folder/unpacked"
 }
 
 need_python() {
     [[ -x .venv/bin/pip ]] || python3 -m venv .venv
-    .venv/bin/pip install --quiet --disable-pip-version-check "$@"
+    in_turn .venv/bin/pip install --quiet --disable-pip-version-check "$@"
 }

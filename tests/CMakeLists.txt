@@ -11,35 +11,42 @@ add_executable(halops_tests ${sources} ../runtime/program/memory_planner.cpp)
 target_link_libraries(halops_tests PRIVATE halops_harness GTest::gmock_main)
 target_include_directories(halops_tests SYSTEM PRIVATE ${HALOPS_HALIDE_INCLUDE_DIR})
 target_compile_options(halops_tests PRIVATE -O0)
-target_precompile_headers(halops_tests PRIVATE <gmock/gmock.h>)
+set_target_properties(halops_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 halops_add_variant(halops_tests conv one_quad_a_step
     TILE channels=4 columns=4 threads=8 pixel_threads=8 local=true aligned_input=true aligned_output=true)
 halops_add_variant(halops_tests conv register_4x8
     TILE channels=8 columns=4 threads=4 pixel_threads=16 aligned_input=true aligned_output=true)
 halops_write_variant_table(halops_tests test_variants)
-gtest_discover_tests(halops_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+# in_shards(<name> <count> COMMAND ... [ENVIRONMENT ...] [PROPERTIES ...]). The tests of a shard share their compiles.
+function(in_shards name count)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "COMMAND;ENVIRONMENT;PROPERTIES")
+    foreach(shard RANGE 1 ${count})
+        math(EXPR index "${shard} - 1")
+        add_test(NAME ${name}${shard} COMMAND ${arg_COMMAND} --gtest_brief=1)
+        set_tests_properties(${name}${shard} PROPERTIES ${arg_PROPERTIES}
+            ENVIRONMENT "GTEST_TOTAL_SHARDS=${count};GTEST_SHARD_INDEX=${index};${arg_ENVIRONMENT}")
+    endforeach()
+endfunction()
+
+# Intel's driver compiles several times faster than PoCL. It also makes images from buffers, and multiplies in f16.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    set(intel OCL_ICD_VENDORS=${PROJECT_SOURCE_DIR}/.venv/intel/lib/libintelocl.so
+        HALOPS_EXPECT_IMAGE_VIEWS=1 HALOPS_EXPECT_F16=1)
+endif()
+in_shards(Library 2 COMMAND halops_tests --gtest_filter=-*EveryVariant* ENVIRONMENT ${intel})
+in_shards(EveryVariant 4 COMMAND halops_tests --gtest_filter=*TileEdges* ENVIRONMENT ${intel})
+in_shards(Pocl 1
+    COMMAND halops_tests --gtest_filter=Texture*:ImageFromBuffer*:*WithTails*_general*:*WithTails*_matrix_*)
 
 # Oclgrind reports out-of-bounds accesses and data races, but does not fail by itself.
-foreach(shard RANGE 3)
-    add_test(NAME Oclgrind${shard} COMMAND oclgrind --data-races --uniform-writes --check-api --local-mem-size 65536
-        $<TARGET_FILE:halops_tests> --gtest_filter=*OnOneShapeWithTails*:*RandomProblems*:*WithEveryLaunch* --gtest_brief=1)
-    set_tests_properties(Oclgrind${shard} PROPERTIES
-        ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}"
-        FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|Unaligned|OCLGRIND|Oclgrind -")
-endforeach()
+in_shards(Oclgrind 4
+    COMMAND oclgrind --data-races --uniform-writes --check-api --local-mem-size 65536
+        $<TARGET_FILE:halops_tests> --gtest_filter=*OnOneShapeWithTails*:*RandomProblems.Match*:*WithEveryLaunch*
+    PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid |[Dd]ata race|divergence|Unaligned|OCLGRIND|Oclgrind -")
 
 add_test(NAME OclgrindsBlockingFlush COMMAND oclgrind $<TARGET_FILE:halops_tests> --gtest_filter=*PackingThatWaits*)
 set_tests_properties(OclgrindsBlockingFlush PROPERTIES TIMEOUT 300)  # Its fault is a deadlock.
-
-# The second driver. Unlike PoCL, it makes images from buffers, and multiplies in f16.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-    add_test(NAME IntelRuntime
-        COMMAND halops_tests --gtest_filter=Texture*:ImageFromBuffer*:*WithTails*_texture-*_fast_* --gtest_brief=1)
-    add_test(NAME IntelRuntimeInF16 COMMAND halops_tests --gtest_filter=*EveryVariant*_f16_*_fast* --gtest_brief=1)
-    set(intel ${PROJECT_SOURCE_DIR}/.venv/intel/lib/libintelocl.so)
-    set_tests_properties(IntelRuntime IntelRuntimeInF16 PROPERTIES ENVIRONMENT
-        "OCL_ICD_VENDORS=${intel};HALOPS_EXPECT_IMAGE_VIEWS=1;HALOPS_EXPECT_F16=1")
-endif()
 
 # Mesa's driver, on the CPU, whose compiled kernels allow smaller work groups than its device does. Debian 12's has
 # images, but no f16 to switch on.

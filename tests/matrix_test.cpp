@@ -40,7 +40,7 @@ Selection on_nvidia(const std::string& line, const Options& options = {}) {
     return require(explain_for(require(typical_device("nvidia")), problem(line), options));
 }
 
-std::string verdict_of(const Selection& selection, const std::string& schedule) {
+std::string matrix_verdict(const Selection& selection, const std::string& schedule) {
     for (const Candidate& candidate : selection.candidates) {
         if (candidate.schedule == schedule) return candidate.verdict;
     }
@@ -167,15 +167,15 @@ TEST(MatrixUnits, AreNeverADefaultOnADeviceWithoutThem) {
         const Selection selection = require(
             explain_for(require(typical_device(profile)), problem("conv n=16 h=30 c=96 out=160 kernel=3 type=f16")));
         EXPECT_FALSE(is_matrix(selection.schedule)) << profile;
-        EXPECT_THAT(verdict_of(selection, kAligned), HasSubstr("the device has no f16 matrix unit")) << profile;
+        EXPECT_THAT(matrix_verdict(selection, kAligned), HasSubstr("the device has no f16 matrix unit")) << profile;
     }
 }
 
 TEST(MatrixUnits, SayWhyTheyDecline) {
-    EXPECT_THAT(verdict_of(on_nvidia("conv h=9 c=12 out=8 type=f16"), kAligned), HasSubstr("in multiples of 8"));
-    EXPECT_THAT(verdict_of(on_nvidia("conv h=9 c=6 out=8 groups=2 type=f16"), kAny),
+    EXPECT_THAT(matrix_verdict(on_nvidia("conv h=9 c=12 out=8 type=f16"), kAligned), HasSubstr("in multiples of 8"));
+    EXPECT_THAT(matrix_verdict(on_nvidia("conv h=9 c=6 out=8 groups=2 type=f16"), kAny),
                 HasSubstr("each group's input channels"));
-    EXPECT_THAT(verdict_of(on_nvidia("conv h=9 c=4100 out=8"), kAligned), HasSubstr("over its limit of 4096"));
+    EXPECT_THAT(matrix_verdict(on_nvidia("conv h=9 c=4100 out=8"), kAligned), HasSubstr("over its limit of 4096"));
 }
 
 }  // namespace

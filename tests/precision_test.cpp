@@ -119,7 +119,7 @@ TEST(Precision, AValueOutsideTheEnumerationIsRefused) {
 }
 
 // A file of format 1, with one entry for kBytes.
-std::string file_with(const std::string& schedule, const std::string& more = "") {
+std::string file_for_bytes(const std::string& schedule, const std::string& more = "") {
     return text(R"({"halops_tuning": 1, "entries": [{"device": ")", context().device().name, R"(", "driver": ")",
                 context().device().driver, R"(", "problem": ")", kBytes, R"(", "shapes": "arguments", "schedule": ")",
                 schedule, "\"", more, "}]}");
@@ -135,16 +135,16 @@ std::string tuned(const std::string& file, Precision precision) {
 
 TEST(Precision, ATuningEntryServesOnlyItsOwn) {
     for (const char* schedule : {kFastBytes, "general"}) {
-        const std::string file = file_with(schedule, R"(, "precision": "fast")");
+        const std::string file = file_for_bytes(schedule, R"(, "precision": "fast")");
         EXPECT_EQ(tuned(file, Precision::fast), schedule);
         EXPECT_EQ(tuned(file, Precision::exact), "");
     }
-    EXPECT_EQ(tuned(file_with(kFastBytes, R"(, "precision": "exact")"), Precision::exact), "");
+    EXPECT_EQ(tuned(file_for_bytes(kFastBytes, R"(, "precision": "exact")"), Precision::exact), "");
 }
 
 TEST(Precision, AReleasedTuningFileIsExact) {
-    EXPECT_EQ(tuned(file_with("general"), Precision::exact), "general");
-    EXPECT_EQ(tuned(file_with("general"), Precision::fast), "");
+    EXPECT_EQ(tuned(file_for_bytes("general"), Precision::exact), "general");
+    EXPECT_EQ(tuned(file_for_bytes("general"), Precision::fast), "");
 }
 
 TEST(Precision, TuningUnderFastKeepsTheExactEntry) {
@@ -154,7 +154,7 @@ TEST(Precision, TuningUnderFastKeepsTheExactEntry) {
     EXPECT_NE(tuned(alone, Precision::fast), "");
     EXPECT_EQ(tuned(alone, Precision::exact), "");
 
-    options.earlier = file_with("general");
+    options.earlier = file_for_bytes("general");
     const std::string both = require(tune(context(), {problem(kBytes)}, options));
     EXPECT_EQ(count(both, R"("schedule")"), 2);
     EXPECT_EQ(count(both, R"("precision")"), 1);
@@ -165,7 +165,7 @@ TEST(Precision, TuningUnderFastKeepsTheExactEntry) {
 TEST(Precision, ATuningEntryOfAnUnknownOneIsRefused) {
     for (const char* value : {R"("quick")", "1"}) {
         ContextOptions options;
-        options.tuning_text = file_with("general", text(R"(, "precision": )", value));
+        options.tuning_text = file_for_bytes("general", text(R"(, "precision": )", value));
         EXPECT_THAT(Context::adopt(context().handle(), context().device().id, options).status(),
                     is_invalid(R"(entry 1: "precision" is not "exact" or "fast")"));
     }

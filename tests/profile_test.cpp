@@ -5,7 +5,7 @@
 namespace halops::tests {
 namespace {
 
-constexpr const char* kLayer = "depthwise h=6 c=8 kernel=3 pad=1";
+constexpr const char* kProfiledLayer = "depthwise h=6 c=8 kernel=3 pad=1";
 
 DeviceInfo device(const char* name, const char* version, uint32_t vendor_id, bool is_gpu = true) {
     DeviceInfo info;
@@ -49,8 +49,8 @@ TEST(Profile, AnUnknownNameIsRefused) {
     EXPECT_THAT(typical_device("vega").status(), refused);
     DeviceInfo made_up;
     made_up.profile = "vega";
-    EXPECT_THAT(explain_for(made_up, problem(kLayer)).status(), refused);
-    EXPECT_THAT(choose_weight_storage(problem(kLayer), made_up).status(), refused);
+    EXPECT_THAT(explain_for(made_up, problem(kProfiledLayer)).status(), refused);
+    EXPECT_THAT(choose_weight_storage(problem(kProfiledLayer), made_up).status(), refused);
     ContextOptions options;
     options.profile = "vega";
     EXPECT_THAT(Context::create(options).status(), refused);
@@ -59,21 +59,23 @@ TEST(Profile, AnUnknownNameIsRefused) {
 TEST(Profile, DecidesTheChoiceWithoutCompiling) {
     const int before = interposer().compiles;
     const DeviceInfo mali = require(typical_device("mali"));
-    EXPECT_EQ(require(explain_for(mali, problem(kLayer))).storage, WeightStorage::texture);
-    EXPECT_EQ(require(explain_for(require(typical_device("nvidia")), problem(kLayer))).storage, WeightStorage::buffer);
-    EXPECT_THAT(require(kernel_source_for(mali, problem(kLayer))), HasSubstr("__kernel void depthwise_3x3("));
+    EXPECT_EQ(require(explain_for(mali, problem(kProfiledLayer))).storage, WeightStorage::texture);
+    EXPECT_EQ(require(explain_for(require(typical_device("nvidia")), problem(kProfiledLayer))).storage,
+              WeightStorage::buffer);
+    EXPECT_THAT(require(kernel_source_for(mali, problem(kProfiledLayer))), HasSubstr("__kernel void depthwise_3x3("));
     EXPECT_EQ(interposer().compiles, before);
 }
 
 TEST(Profile, ADevicesOwnLimitsStillHold) {
     DeviceInfo small = require(typical_device("mali"));
     small.max_work_group_size = 64;
-    EXPECT_THAT(require(explain_for(small, problem(kLayer))).schedule, testing::StartsWith("general"));
-    EXPECT_THAT(explain_for(small, problem(kLayer), {"3x3_2x2x4"}).status(), is_unsupported("device's limit of 64"));
+    EXPECT_THAT(require(explain_for(small, problem(kProfiledLayer))).schedule, testing::StartsWith("general"));
+    EXPECT_THAT(explain_for(small, problem(kProfiledLayer), {"3x3_2x2x4"}).status(),
+                is_unsupported("device's limit of 64"));
 }
 
 TEST(Profile, AContextRunsWhatThatFamilyWouldGet) {
-    const Problem layer = problem(kLayer);
+    const Problem layer = problem(kProfiledLayer);
     for (const std::string& name : profile_names()) {
         SCOPED_TRACE(name);
         ContextOptions options;

@@ -5,8 +5,8 @@
 namespace halops::tests {
 namespace {
 
-constexpr const char* kBytes = "conv h=3 c=16 out=4 type=u8 in_q=0.02:3 w_q=0.003:140 out_q=0.1:128";
-constexpr const char* kHalves = "depthwise h=4 c=4 kernel=3 type=f16";
+constexpr const char* kByteLayer = "conv h=3 c=16 out=4 type=u8 in_q=0.02:3 w_q=0.003:140 out_q=0.1:128";
+constexpr const char* kHalfLayer = "depthwise h=4 c=4 kernel=3 type=f16";
 
 class SelfTest : public testing::Test {
 protected:
@@ -58,7 +58,7 @@ std::string qcom_dot() {
 // Checks a convolution by dot products against the reference, and returns its kernel's text.
 std::string checked_dot_kernel(const Context& device) {
     const Options options{"register_4x4_dot"};
-    Trial trial(device, problem(kBytes), sample(problem(kBytes)));
+    Trial trial(device, problem(kByteLayer), sample(problem(kByteLayer)));
     EXPECT_TRUE(matches_reference(trial, options));
     return trial.create(options).kernel_source();
 }
@@ -91,7 +91,7 @@ TEST_F(SelfTest, TheNextClaimedFormIsTried) {
 TEST_F(SelfTest, ADeviceThatClaimsNothingIsNotTested) {
     const Context device = posing("cl_arm_integer_dot_product_int8_and_more");
     const int compiles = interposer().compiles;
-    require(explain(device, problem(kBytes)));
+    require(explain(device, problem(kByteLayer)));
     EXPECT_EQ(interposer().compiles, compiles);
 }
 
@@ -102,10 +102,10 @@ TEST_F(SelfTest, FaultyUnlistedHalvesGiveWayToF32Products) {
         const Context device = posing_as_nvidia(text("#define half2 ushort2\n#define half4 ", type, "\n"));
         Options options;
         options.precision = Precision::fast;
-        Trial trial(device, problem(kHalves), sample(problem(kHalves)));
+        Trial trial(device, problem(kHalfLayer), sample(problem(kHalfLayer)));
         EXPECT_EQ(trial.check(trial.create(options), Precision::exact).failure, "");
         options.schedule = "3x3_2x2x4_fast";
-        EXPECT_THAT(explain(device, problem(kHalves), options).status(),
+        EXPECT_THAT(explain(device, problem(kHalfLayer), options).status(),
                     is_unsupported(text("the device's f16 arithmetic failed its self-test: ", fault)));
     }
 }

@@ -6,7 +6,7 @@
 namespace halops::tests {
 namespace {
 
-constexpr const char* kBlock = "separable h=6 c=8 out=12 kernel=3 pad=1";
+constexpr const char* kTimedBlock = "separable h=6 c=8 out=12 kernel=3 pad=1";
 
 cl_ulong time_of(cl_event event, cl_profiling_info moment) {
     cl_ulong time = 0;
@@ -15,7 +15,7 @@ cl_ulong time_of(cl_event event, cl_profiling_info moment) {
 }
 
 TEST(LaunchEvents, FollowOneAnotherOnEitherKindOfQueue) {
-    Trial trial(context(), problem(kBlock), sample(problem(kBlock)));
+    Trial trial(context(), problem(kTimedBlock), sample(problem(kTimedBlock)));
     const Operator layer = trial.create({"two_launches"});
     const Buffer output = require(Buffer::create(context(), layer.output()));
     for (const cl_command_queue_properties order : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
@@ -43,12 +43,12 @@ TEST(LaunchEvents, AreNotAddedByARunThatFails) {
     std::vector<cl_event> events;
     RunArgs args;
     args.launch_events = &events;
-    EXPECT_THAT(create(problem(kBlock), {"two_launches"}).run(queue(), args), is_invalid("output"));
+    EXPECT_THAT(create(problem(kTimedBlock), {"two_launches"}).run(queue(), args), is_invalid("output"));
     EXPECT_THAT(events, testing::IsEmpty());
 }
 
 TEST(TimeLaunches, GivesATimeForEachLaunchOfTheSelection) {
-    Trial trial(context(), problem(kBlock), sample(problem(kBlock)));
+    Trial trial(context(), problem(kTimedBlock), sample(problem(kTimedBlock)));
     const Operator layer = trial.create({"two_launches"});
     EXPECT_THAT(layer.selection().launches,
                 testing::ElementsAre(testing::Field(&LaunchInfo::kernel_name, "depthwise_3x3"),

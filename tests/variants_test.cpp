@@ -26,7 +26,7 @@ protected:
         const DeviceInfo& device = context().device();
         if (!GetParam().tile.fast || GetParam().type != DataType::f16 || multiplies_in_f16(device)) return;
         ASSERT_EQ(std::getenv("HALOPS_EXPECT_F16"), nullptr) << device.name << " lacks cl_khr_fp16";
-        GTEST_SKIP() << "this device lacks cl_khr_fp16; the test IntelRuntimeInF16 runs this on one that has it";
+        GTEST_SKIP() << "this device lacks cl_khr_fp16; on x86-64, the tile edges are tested on one that has it";
     }
 };
 
@@ -281,13 +281,19 @@ Cases cases() {
     return row->second;
 }
 
-TEST_P(EveryVariant, IsRightAtItsTileEdges) {
-    cases().check_edges(variant().tile);
-}
-
-TEST_P(EveryVariant, IsRightOnOneShapeWithTails) {
+void check_tails() {
     check(cases().shape_with_tails(variant().tile));
     if (has_pointwise_form()) check("n=3 h=1 w=3 c=32 out=12");
+}
+
+TEST_P(EveryVariant, IsRightAtItsTileEdges) {
+    cases().check_edges(variant().tile);
+    check_tails();
+}
+
+// For the drivers on which the edges would take too long.
+TEST_P(EveryVariant, IsRightOnOneShapeWithTails) {
+    check_tails();
 }
 
 INSTANTIATE_TEST_SUITE_P(Variants, EveryVariant, testing::ValuesIn(operator_variants()), [](const auto& info) {

@@ -7,12 +7,12 @@ namespace {
 using Values = std::vector<double>;
 
 // Each has four output channels, and packs its weights or takes out their zero points in a way of its own.
-struct Layer {
+struct FormatLayer {
     const char *line, *schedule;
-    friend std::ostream& operator<<(std::ostream& out, const Layer& layer) { return out << layer.line; }
+    friend std::ostream& operator<<(std::ostream& out, const FormatLayer& layer) { return out << layer.line; }
 };
 
-class WeightFormats : public testing::TestWithParam<Layer> {
+class WeightFormats : public testing::TestWithParam<FormatLayer> {
 protected:
     static Problem with(const std::string& keys) { return problem(text(GetParam().line, " kernel=3 ", keys)); }
 
@@ -108,11 +108,11 @@ TEST_P(WeightFormats, WeightsAndZeroPointsMayBeOnTheDeviceAndBeReplaced) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Layers, WeightFormats,
-                         testing::Values(Layer{"depthwise c=4", "3x3_2x1x4"},
-                                         Layer{"conv c=4 out=4 groups=4", "as_depthwise"},
-                                         Layer{"conv c=5 out=4", "general"},
-                                         Layer{"conv c=16 out=4", "register_4x4_dot"},
-                                         Layer{"conv c=5 out=4", "register_2x4_dot_any"}),
+                         testing::Values(FormatLayer{"depthwise c=4", "3x3_2x1x4"},
+                                         FormatLayer{"conv c=4 out=4 groups=4", "as_depthwise"},
+                                         FormatLayer{"conv c=5 out=4", "general"},
+                                         FormatLayer{"conv c=16 out=4", "register_4x4_dot"},
+                                         FormatLayer{"conv c=5 out=4", "register_2x4_dot_any"}),
                          [](const auto& info) { return std::string(info.param.schedule); });
 
 TEST(WeightFormat, SurvivesAProblemString) {

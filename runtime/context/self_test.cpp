@@ -9,13 +9,13 @@
 namespace halops::detail {
 namespace {
 
-using Words = std::vector<uint32_t>;
+using Registers = std::vector<uint32_t>;
 
 // Values whose sums are exact in every form, so that the results can be compared bit for bit.
-Words operands_for(Instruction instruction, size_t items) {
+Registers operands_for(Instruction instruction, size_t items) {
     constexpr std::array<uint32_t, 8> kHalves = {0xc400, 0xc200, 0xbc00, 0x0000, 0x3800, 0x3c00, 0x4000, 0x4500};
     std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): the same test every time
-    Words words(items * 12);
+    Registers words(items * 12);
     for (size_t i = 0; i < words.size(); ++i) {
         const uint32_t dice = random();
         const bool is_sum = i % 12 >= 8;
@@ -32,7 +32,7 @@ Words operands_for(Instruction instruction, size_t items) {
     return words;
 }
 
-Result<Words> try_form(OpenDevice& device, const Variant& variant, Instruction instruction, int form) {
+Result<Registers> try_form(OpenDevice& device, const Variant& variant, Instruction instruction, int form) {
     Launch launch{&variant, {}, {}, {"self_test", true}, {}};
     launch.bindings.arrays = {{"input", {{0}, {}, Sharing::constant}}, {"output", {{1}, {}, Sharing::constant}}};
     launch.bindings.set("fixed_instruction", instruction);
@@ -41,8 +41,8 @@ Result<Words> try_form(OpenDevice& device, const Variant& variant, Instruction i
     launch.recording = recording;
     HALOPS_LET(kernel, Kernel::compile(device, launch));
 
-    Words operands = operands_for(instruction, recording.group_items());
-    Words results(operands.size() / 3);
+    Registers operands = operands_for(instruction, recording.group_items());
+    Registers results(operands.size() / 3);
     HALOPS_LET(queue, HALOPS_MAKE(clCreateCommandQueue, device.context(), device.info().id, 0));
     HALOPS_LET(input, HALOPS_MAKE(clCreateBuffer, device.context(), CL_MEM_COPY_HOST_PTR, 4 * operands.size(),
                                   operands.data()));

@@ -1,14 +1,11 @@
-# A project of its own, as it needs Clang: the host code, instrumented, over the variants of a finished build.
+# A project of its own, as it needs Clang: the host code, instrumented.
 cmake_minimum_required(VERSION 3.28)
-cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../..)
 project(halops_sanitizers CXX)
-set(CMAKE_CXX_STANDARD 17)
-load_cache(${root}/build READ_WITH_PREFIX "" HALOPS_HALIDE_INCLUDE_DIR)
-foreach(package FastFloat OpenCL ZLIB GTest)
+include(../host_code.cmake)
+foreach(package OpenCL GTest)
     find_package(${package} REQUIRED)
 endforeach()
 
-file(GLOB_RECURSE runtime CONFIGURE_DEPENDS ${root}/runtime/*.cpp)
 file(GLOB tests CONFIGURE_DEPENDS ${root}/tests/*_test.cpp)
 list(FILTER tests EXCLUDE REGEX own_variants)
 set(support tools/host_array.cpp tools/trial.cpp tests/support.cpp tests/interposer.cpp)
@@ -16,19 +13,18 @@ list(TRANSFORM support PREPEND ${root}/)
 file(GLOB_RECURSE reference CONFIGURE_DEPENDS ${root}/tools/reference/*.cpp)
 
 function(instrument name sanitizers)
-    add_library(${name} OBJECT ${runtime})
-    target_include_directories(${name} PUBLIC ${root} ${root}/include ${HALOPS_HALIDE_INCLUDE_DIR})
+    add_library(${name} OBJECT)
+    add_host_code(${name})
     target_compile_options(${name} PUBLIC -fsanitize=${sanitizers} -fno-sanitize-recover=all -gline-tables-only)
     target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
-    target_link_libraries(${name} PUBLIC ${root}/build/runtime/libhalops_variants.a
-        FastFloat::fast_float OpenCL::OpenCL ZLIB::ZLIB ${CMAKE_DL_LIBS})
+    target_link_libraries(${name} PUBLIC OpenCL::OpenCL)
     add_executable(${name}_tests ${support} ${reference} ${ARGN})
     target_link_libraries(${name}_tests PRIVATE ${name} GTest::gmock_main)
+    set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
 endfunction()
 
 instrument(thread thread ${root}/tests/threads_test.cpp)
 instrument(address address,undefined ${tests})
-target_precompile_headers(address_tests PRIVATE <gmock/gmock.h>)
 target_compile_options(address PRIVATE -fsanitize=fuzzer-no-link)
 
 foreach(reader problem tuning cache)
