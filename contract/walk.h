@@ -21,7 +21,7 @@ enum Access : int { scattered, aligned, repeated };
 enum Stored : int { as_f32, as_f16, as_bytes };
 
 // What a copy puts round an axis.
-enum Border : int { no_border, constant_border, reflected_border, edge_border };
+enum BorderKind : int { no_border, constant_border, reflected_border, edge_border };
 
 // The rows of the table that says, for each output row or column of a resize, what it is made of.
 enum Sampling : int { first_source, second_source, second_weight, sampling_rows };

@@ -15,7 +15,7 @@ WalkedArray::Place source_of(const Expr& number, const Expr& wanted) {
     for (int axis = 0; axis < contract::kCopyAxes; ++axis) {
         const std::string name = "border_" + std::to_string(axis);
         const auto scalar = [&](const char* what) { return Kernel::scalar(name + what); };
-        const auto is = [&](contract::Border kind) {
+        const auto is = [&](contract::BorderKind kind) {
             return Kernel::scalar("fixed_" + name) == static_cast<int>(kind);
         };
         const Expr padded = number / scalar("_period") % scalar("_extent"), own = padded - scalar("_before");
