@@ -23,7 +23,7 @@ struct Loaded {
     std::string schedule, warnings;
 };
 
-Loaded load(const std::string& file, const std::string& line = kLayer) {
+Loaded load_text(const std::string& file, const std::string& line = kLayer) {
     Loaded loaded;
     ContextOptions options;
     options.tuning_text = file;
@@ -37,56 +37,57 @@ Loaded load(const std::string& file, const std::string& line = kLayer) {
 }
 
 TEST(TuningFile, OverridesTheCostRuleForItsOwnProblem) {
-    EXPECT_NE(load("").schedule, "general");
-    EXPECT_EQ(load(file_with("general")).schedule, "general");
-    EXPECT_NE(load(file_with("general"), "depthwise h=7 c=3 kernel=2").schedule, "general");
+    EXPECT_NE(load_text("").schedule, "general");
+    EXPECT_EQ(load_text(file_with("general")).schedule, "general");
+    EXPECT_NE(load_text(file_with("general"), "depthwise h=7 c=3 kernel=2").schedule, "general");
 }
 
 TEST(TuningFile, ReadsHoweverItWasSaved) {
     std::string saved = "\xEF\xBB\xBF";
     for (const char c : file_with("general"))
         saved += c == '\n' ? "\r\n\r\n\xC2\xA0" : std::string(1, static_cast<char>(std::toupper(c)));
-    EXPECT_EQ(load(saved).schedule, "general");
+    EXPECT_EQ(load_text(saved).schedule, "general");
 }
 
 TEST(TuningFile, ForeignEntriesAreIgnoredWithAWarning) {
-    const std::string by_default = load("").schedule;
-    EXPECT_EQ(load(file_with("general", "Another GPU")).schedule, by_default);
-    EXPECT_THAT(load(file_with("general", "Another GPU")).warnings,
+    const std::string by_default = load_text("").schedule;
+    EXPECT_EQ(load_text(file_with("general", "Another GPU")).schedule, by_default);
+    EXPECT_THAT(load_text(file_with("general", "Another GPU")).warnings,
                 HasSubstr("entry 1 is ignored: it is for another device"));
-    EXPECT_EQ(load(file_with("lost")).schedule, by_default);
-    EXPECT_THAT(load(file_with("lost")).warnings, HasSubstr("unknown schedule lost"));
-    EXPECT_EQ(load(file_with("3x3_2x2x4")).schedule, by_default);
-    EXPECT_THAT(load(file_with("3x3_2x2x4")).warnings, HasSubstr("schedule 3x3_2x2x4 takes only kernel 3"));
+    EXPECT_EQ(load_text(file_with("lost")).schedule, by_default);
+    EXPECT_THAT(load_text(file_with("lost")).warnings, HasSubstr("unknown schedule lost"));
+    EXPECT_EQ(load_text(file_with("3x3_2x2x4")).schedule, by_default);
+    EXPECT_THAT(load_text(file_with("3x3_2x2x4")).warnings, HasSubstr("schedule 3x3_2x2x4 takes only kernel 3"));
 }
 
 TEST(TuningFile, AnEntryEndsWithItsOpenClVersion) {
     const std::string& version = context().device().version;
     std::string file = require(tune(context(), {problem(kLayer)}, {1e-9}));
-    EXPECT_EQ(load(file).warnings, "");
+    EXPECT_EQ(load_text(file).warnings, "");
     ASSERT_THAT(file, HasSubstr(text(R"("version": ")", version)));
     file.insert(file.rfind(version), "not ");
-    EXPECT_THAT(load(file).warnings, HasSubstr("it is for another device or driver"));
+    EXPECT_THAT(load_text(file).warnings, HasSubstr("it is for another device or driver"));
 }
 
 TEST(TuningFile, OutlivesNewScalesAndWeightOrders) {
     std::string file = file_with("general");
     file.insert(file.find(" c=3"), " type=u8 out_q=0.5:3");
-    EXPECT_EQ(load(file, text(kLayer, " type=u8 out_q=0.51:0 w_q=per_channel weights=hwio")).schedule, "general");
-    EXPECT_NE(load(file).schedule, "general");
+    EXPECT_EQ(load_text(file, text(kLayer, " type=u8 out_q=0.51:0 w_q=per_channel weights=hwio")).schedule, "general");
+    EXPECT_NE(load_text(file).schedule, "general");
 }
 
 TEST(TuningFile, AMalformedOneNamesThePlace) {
-    EXPECT_THAT(load("{\n\"halops_tuning\": 1,\n oops").status, is_invalid("line 3, column 2"));
-    EXPECT_THAT(load("[]").status, is_invalid("not a tuning file"));
-    EXPECT_THAT(load(R"({"halops_tuning": 1, "entries": [{"device": 7}]})").status, is_invalid("entry 1: \"device\""));
+    EXPECT_THAT(load_text("{\n\"halops_tuning\": 1,\n oops").status, is_invalid("line 3, column 2"));
+    EXPECT_THAT(load_text("[]").status, is_invalid("not a tuning file"));
+    EXPECT_THAT(load_text(R"({"halops_tuning": 1, "entries": [{"device": 7}]})").status,
+                is_invalid("entry 1: \"device\""));
     for (const std::string field : {R"("version")", R"("view_lanes")"}) {
         std::string file = file_with("general");
         file.insert(file.find(R"("shapes")"), field + ": 1, ");
-        EXPECT_THAT(load(file).status, is_invalid("entry 1: " + field));
+        EXPECT_THAT(load_text(file).status, is_invalid("entry 1: " + field));
     }
-    EXPECT_THAT(load(R"({"halops_tuning": 2})").status, is_unsupported("its version is 2"));
-    EXPECT_THAT(load(std::string(100000, '[')).status, is_invalid("nested too deeply"));
+    EXPECT_THAT(load_text(R"({"halops_tuning": 2})").status, is_unsupported("its version is 2"));
+    EXPECT_THAT(load_text(std::string(100000, '[')).status, is_invalid("nested too deeply"));
 }
 
 TEST(Tuner, RecordsTheFastestAndKeepsOtherDevicesEntries) {
@@ -100,7 +101,7 @@ TEST(Tuner, RecordsTheFastestAndKeepsOtherDevicesEntries) {
     const auto fastest =
         std::min_element(seen.begin(), seen.end(), [](const auto& a, const auto& b) { return a.time_us < b.time_us; });
     EXPECT_GT(fastest->time_us, 0) << fastest->note;
-    EXPECT_EQ(load(file).schedule, fastest->schedule);
+    EXPECT_EQ(load_text(file).schedule, fastest->schedule);
 
     options.earlier = file;
     const std::string again = require(tune(context(), {problem(kLayer)}, options));
@@ -172,8 +173,8 @@ TEST(Tuner, TakesSeparableAnd8BitProblems) {
         TuneOptions options{600};
         options.progress = [&](const TuneProgress& step) { EXPECT_EQ(step.note, "") << line; };
         const std::string file = require(tune(context(), {problem(line)}, options));
-        EXPECT_EQ(load(file, line).warnings, "");
-        EXPECT_THAT(file, HasSubstr(text("\"schedule\": \"", load(file, line).schedule)));
+        EXPECT_EQ(load_text(file, line).warnings, "");
+        EXPECT_THAT(file, HasSubstr(text("\"schedule\": \"", load_text(file, line).schedule)));
     }
 }
 
@@ -185,7 +186,7 @@ TEST(Tuner, ASpentBudgetMeasuresOnlyTheDefaultAndTheEarlierChoice) {
         if (step.note != "the time ran out") timed.push_back(step.schedule);
     };
     require(tune(context(), {problem(kLayer), problem("conv h=2 c=4 out=4")}, options));
-    EXPECT_THAT(timed, testing::ElementsAre(load("").schedule, "general"));
+    EXPECT_THAT(timed, testing::ElementsAre(load_text("").schedule, "general"));
     EXPECT_THAT(tune(context(), {}, {0}).status(), is_invalid("seconds: 0"));
 }
 
