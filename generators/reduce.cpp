@@ -24,10 +24,11 @@ void reduce(Kernel& kernel, const Parameters& parameters) {
         return State{select(is_sum, a[0] + b[0], larger(a[0], b[0]))};
     };
 
-    const Expr total =
-        rows.fold({"own", {select(is_sum, 0.0F, -std::numeric_limits<float>::infinity())}, term, join, is_sum})[0];
+    const Expr identity = select(is_sum, 0.0F, -std::numeric_limits<float>::infinity());
+    // The sign is restored after the last barrier: across one, Intel's compiler gives all work items the same negation.
+    const Expr total = rows.hold("total", rows.fold({"own", {identity}, term, join, is_sum})[0]);
     const Expr value = select(is_sum, total / Kernel::scalar("divisor", Float(32)), signed_as_wanted(total));
-    rows.write_rows(rows.row_of("output", true).write_number(rows.hold("total", value)));
+    rows.write_rows(rows.row_of("output", true).write_number(value));
 }
 
 // An integer that sorts as the number does, with NaN above all and the two zeros equal.
