@@ -1,5 +1,6 @@
 find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
 
 # One entry of the variant list, as far as HALOPS_PRESET, HALOPS_OPERATORS and HALOPS_TYPES want it. MOBILE names those
 # of its TYPES that the mobile preset has.
@@ -54,6 +55,13 @@ layer(selection halops_program)
 layer(operators halops_selection)
 layer(tuning halops_operators nlohmann_json::nlohmann_json)
 layer(context halops_tuning)
+layer(graph halops_base)
+layer(rewrites halops_graph halops_operators)
+layer(network halops_rewrites halops_context)
+# These run once for each node, and their code is a fifth smaller so.
+foreach(layer graph rewrites network)
+    target_compile_options(halops_${layer} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
+endforeach()
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/contract ${CMAKE_CURRENT_BINARY_DIR}/layers/base/contract SYMBOLIC)
 target_include_directories(halops_base PUBLIC ${PROJECT_SOURCE_DIR}/include)
@@ -67,5 +75,5 @@ set_target_properties(halops halops_variants PROPERTIES
 set_target_properties(halops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(halops PUBLIC cxx_std_17)
 target_include_directories(halops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> )
-target_link_libraries(halops INTERFACE halops::opencl PRIVATE halops_variants ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_link_libraries(halops INTERFACE halops::opencl PRIVATE halops_variants ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(halops PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,noexecstack,-z,defs)

@@ -1,4 +1,4 @@
-// The whole API.
+// The whole API, but for halops/onnx.h, which is a library of its own.
 #pragma once
 
 #include "halops/buffer.h"
@@ -11,6 +11,7 @@
 #include "halops/image.h"
 #include "halops/image_input.h"
 #include "halops/matmul.h"
+#include "halops/network.h"
 #include "halops/normalize.h"
 #include "halops/pooling.h"
 #include "halops/post_ops_operator.h"

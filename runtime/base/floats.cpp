@@ -28,4 +28,12 @@ uint16_t to_half_bits(float value) {
            (((exponent + 14) << 10) + static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent))));
 }
 
+float from_half_bits(uint16_t bits) {
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const float special = fraction == 0 ? INFINITY : NAN;
+    const float magnitude = static_cast<float>(fraction + (exponent > 0 ? 1024 : 0)) * 0x1p-25F *
+                            static_cast<float>(1U << std::max(exponent, 1));
+    return std::copysign(exponent == 31 ? special : magnitude, (bits & 0x8000) != 0 ? -1.0F : 1.0F);
+}
+
 }  // namespace halops::detail

@@ -11,5 +11,6 @@ std::optional<float> to_float(std::string_view text);
 
 // The bits of the nearest f16; a tie goes to the even one.
 uint16_t to_half_bits(float value);
+float from_half_bits(uint16_t bits);
 
 }  // namespace halops::detail

@@ -87,19 +87,36 @@ Status Executable::enqueue(cl_command_queue queue, const Address* bound, const A
 
     Waits waits = events.wait_for;
     std::vector<cl_event> with_packing;
-    if (current.second != nullptr) {
+    if (current.second != nullptr && events.wait_for.empty()) {
+        waits = current.second;
+    } else if (current.second != nullptr) {
         with_packing = events.wait_for;
         with_packing.push_back(current.second);
         waits = with_packing;
     }
 
+    if (kernels_.empty()) {
+        if (events.done != nullptr)
+            HALOPS_CL(clEnqueueMarkerWithWaitList, queue, waits.count, waits.events, events.done);
+        return {};
+    }
+
     // An event slows a launch, and an in-order queue needs none between them.
     cl_command_queue_properties properties = 0;
     if (kernels_.size() > 1) HALOPS_TRY(HALOPS_QUERY(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, properties));
-    if (events.each_launch == nullptr && (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) {
+    if (events.each_launch == nullptr) {
+        const bool chains = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+        cl_event link = nullptr;
         for (const std::shared_ptr<Kernel>& kernel : kernels_) {
-            HALOPS_TRY(kernel->enqueue(queue, locate, waits, kernel == kernels_.back() ? events.done : nullptr));
-            waits = {};
+            cl_event next = nullptr;
+            Status enqueued = kernel->enqueue(queue, locate, waits,
+                                              kernel == kernels_.back() ? events.done
+                                              : chains                  ? &next
+                                                                        : nullptr);
+            if (link != nullptr) clReleaseEvent(link);
+            if (!enqueued.ok()) return enqueued;
+            link = next;
+            waits = chains ? Waits(link) : Waits();
         }
         return {};
     }

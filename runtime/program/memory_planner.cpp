@@ -14,18 +14,21 @@ std::vector<int64_t> place_in_workspace(const std::vector<Lifetime>& values, int
 
     size_t launches = 0;
     for (const Lifetime& value : values) launches = std::max(launches, value.last + 1);
-    std::vector<std::vector<size_t>> placed_at(launches);  // The values alive during each launch.
+    // For each launch, the placed values that are born in it, and those that are alive from before.
+    std::vector<std::vector<size_t>> born(launches), older(launches);
 
     std::vector<int64_t> offsets(values.size());
     for (const size_t index : order) {
         const Lifetime& value = values[index];
         std::vector<std::pair<int64_t, int64_t>> taken;
+        const auto avoid = [&](const std::vector<size_t>& others) {
+            for (const size_t other : others)
+                taken.emplace_back(offsets[other], offsets[other] + round_up(values[other].bytes, alignment));
+        };
+        avoid(older[value.first]);
         for (size_t launch = value.first; launch <= value.last; ++launch) {
-            for (const size_t other : placed_at[launch]) {
-                if (launch == std::max(value.first, values[other].first))
-                    taken.emplace_back(offsets[other], offsets[other] + round_up(values[other].bytes, alignment));
-            }
-            placed_at[launch].push_back(index);
+            avoid(born[launch]);
+            (launch == value.first ? born : older)[launch].push_back(index);
         }
         std::sort(taken.begin(), taken.end());
 
@@ -40,7 +43,7 @@ std::vector<int64_t> place_in_workspace(const std::vector<Lifetime>& values, int
     return offsets;
 }
 
-void plan_memory(Program& program) {
+int64_t plan_memory(Program& program) {
     constexpr int64_t kCacheLine = 128;
     std::map<size_t, size_t> index_of;
     std::vector<Lifetime> lifetimes;
@@ -58,6 +61,14 @@ void plan_memory(Program& program) {
         program.values[value].position = offsets[index];
         program.workspace_bytes = std::max(program.workspace_bytes, offsets[index] + lifetimes[index].bytes);
     }
+
+    std::vector<int64_t> alive(program.launches.size() + 1);
+    for (const Lifetime& value : lifetimes) {
+        alive[value.first] += value.bytes;
+        alive[value.last + 1] -= value.bytes;
+    }
+    std::partial_sum(alive.begin(), alive.end(), alive.begin());
+    return *std::max_element(alive.begin(), alive.end());
 }
 
 }  // namespace halops::detail

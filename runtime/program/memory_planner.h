@@ -16,6 +16,7 @@ struct Lifetime {
 std::vector<int64_t> place_in_workspace(const std::vector<Lifetime>& values, int64_t alignment);
 
 // Sets the position of each scratch value, and the program's `workspace_bytes`.
-void plan_memory(Program& program);
+// Returns the largest sum of values alive at once.
+int64_t plan_memory(Program& program);
 
 }  // namespace halops::detail

@@ -1,0 +1,139 @@
+// Gives a graph's float nodes another type, with casts where the types then meet.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "runtime/base/errors.h"
+#include "runtime/base/tensors.h"
+#include "runtime/graph/problems.h"
+#include "runtime/graph/values.h"
+
+namespace halops {
+
+using namespace detail;
+
+class Graph::Retyping {
+public:
+    Retyping(const Graph& graph, std::optional<DataType> type) : type_(type), is_kept_(graph.values_.size()) {
+        result_.values_ = graph.values_;
+        result_.inputs_ = graph.inputs_;
+        names_.resize(graph.values_.size());
+        for (const Port& input : graph.inputs_) names_[input.value.id] = input.name;
+    }
+
+    Status add(Node node, bool is_named) {
+        const auto is_kept = [&](const Value& value) { return !value.is_constant() && is_kept_[value.id]; };
+        const bool reads_kept = std::any_of(node.inputs.begin(), node.inputs.end(), is_kept);
+        const bool moves = holds<CopyDesc>(node) || std::holds_alternative<Concatenation>(node.operation);
+        const DataType type = is_named || reads_kept ? DataType::f32 : moves ? moved_type(node) : own_type(node);
+
+        if (auto* problem = std::get_if<Problem>(&node.operation)) {
+            HALOPS_TRY(retype(*problem, node.inputs, type));
+        } else {
+            for (Value& part : node.inputs)
+                part = part.is_constant() && is_float(part.type) ? converted(part, type) : as(part, type);
+        }
+        for (Value& array : node.weights) array = as(array, type);
+        if (is_float(node.output.type)) result_.values_[node.output.id].type = node.output.type = type;
+
+        // What only moves or maps a kept value would overflow just as that does.
+        const auto varying = std::count_if(node.inputs.begin(), node.inputs.end(),
+                                           [](const Value& value) { return !value.is_constant(); });
+        is_kept_[node.output.id] = is_float(node.output.type) &&
+                                   (is_named || (reads_kept && (moves || (holds<PostOpsDesc>(node) && varying == 1))));
+        names_[node.output.id] = node.name;
+        result_.nodes_.push_back(std::move(node));
+        return {};
+    }
+
+    Graph finish(const std::vector<Port>& outputs) && {
+        for (const Port& output : outputs)
+            result_.outputs_.push_back({output.name, as(output.value, output.value.type)});
+        return std::move(result_);
+    }
+
+private:
+    template <class Desc>
+    static bool holds(const Node& node) {
+        return std::get_if<Desc>(std::get_if<Problem>(&node.operation)) != nullptr;
+    }
+
+    DataType stored_type(const Value& value) const {
+        return value.is_constant() ? value.type : result_.values_[value.id].type;
+    }
+
+    // Argmax has no arithmetic, and takes its input as it is.
+    DataType own_type(const Node& node) const {
+        return is_float(node.output.type) ? type_.value_or(node.output.type) : stored_type(node.inputs[0]);
+    }
+
+    // Moving needs no cast, unless the parts differ.
+    DataType moved_type(const Node& node) const {
+        std::set<DataType> types;
+        for (const Value& part : node.inputs) {
+            if (!part.is_constant()) types.insert(stored_type(part));
+        }
+        return types.size() == 1 ? *types.begin() : own_type(node);
+    }
+
+    Status retype(Problem& problem, std::vector<Value>& inputs, DataType type) {
+        HALOPS_LET(arrays, signature(problem));
+        std::vector<TensorDesc> ports = ports_of(arrays);
+        auto* elementwise = std::get_if<PostOpsDesc>(&problem);
+        if (elementwise != nullptr && is_float(arrays.output.type)) elementwise->output_type = type;
+        for (size_t i = 0; i < ports.size(); ++i) {
+            if (!is_float(ports[i].type)) continue;
+            // The element-wise operator casts its input itself.
+            ports[i].type = elementwise != nullptr && i == 0 ? stored_type(inputs[0]) : type;
+            inputs[i] = as(inputs[i], ports[i].type);
+            set_port(problem, i, ports[i]);
+        }
+        std::visit([](auto& desc) { forget_weight_type(desc, 0); }, problem);
+        return {};
+    }
+
+    // Float weights have the input's type, which a description may have repeated.
+    template <class Desc>
+    static auto forget_weight_type(Desc& desc, int /*preferred*/) -> decltype(desc.weight_format, void()) {
+        if (is_float(desc.input.type)) desc.weight_format.type.reset();
+    }
+    template <class Desc>
+    static void forget_weight_type(Desc& /*desc*/, long /*otherwise*/) {}
+
+    // A constant stays in f32, so that it is rounded only once it has been folded.
+    Value as(Value value, DataType type) {
+        if (!is_float(value.type) || !is_float(type)) return value;
+        if (value.is_constant()) return type == DataType::f32 ? converted(value, type) : value;
+        value.type = type;
+        if (stored_type(value) == type) return value;
+        const auto [cast, is_new] = casts_.emplace(value.id, result_.values_.size());
+        if (is_new) {
+            const Value source = result_.values_[value.id];
+            const PostOpsDesc desc{source.tensor(Layout::nchw), {}, {}, type};
+            result_.append({names_[value.id], desc, {source}, {}, {}}, type, source.shape);
+        }
+        value.id = cast->second;
+        return value;
+    }
+
+    std::optional<DataType> type_;
+    Graph result_;
+    std::vector<bool> is_kept_;       // By id.
+    std::vector<std::string> names_;  // Of each value's writer.
+    std::map<size_t, size_t> casts_;  // From a value's id to that of its twin in the other type.
+};
+
+Result<Graph> Graph::with_arithmetic(std::optional<DataType> type, const std::vector<std::string>& keep_f32) const try {
+    HALOPS_TRY(check_type(type.value_or(DataType::f32), {DataType::f32, DataType::f16}));
+    const std::set<std::string> named(keep_f32.begin(), keep_f32.end());
+    std::set<std::string> unknown = named;
+    for (const Node& node : nodes_) unknown.erase(node.name);
+    if (!unknown.empty()) return invalid("keep_f32: no node that computes is named ", join(unknown, ", "));
+
+    Retyping retyping(*this, type);
+    for (const Node& node : nodes_) HALOPS_TRY(retyping.add(node, named.count(node.name) != 0));
+    return std::move(retyping).finish(outputs_);
+}
+HALOPS_CATCH
+
+}  // namespace halops

@@ -1,0 +1,147 @@
+#include "runtime/network/lower.h"
+
+#include <cstring>
+
+#include "runtime/operators/table.h"
+#include "runtime/program/memory_planner.h"
+#include "runtime/rewrites/rewrites.h"
+#include "runtime/rewrites/runs.h"
+#include "runtime/selection/select.h"
+
+namespace halops::detail {
+namespace {
+
+Result<Node> node_for(const Step& step) {
+    if (step.moves.empty()) return make_node(step.problem);
+    CopyDesc desc = *step.as<CopyDesc>();
+    desc.input.view.alignment_bytes = alignment_at(step.inputs[0].offset, desc.input.type);
+    desc.output_view.alignment_bytes = alignment_at(step.output.offset, desc.input.type);
+    HALOPS_LET(node, make_node(desc));
+    auto move = step.moves.rbegin();
+    for (Move& axis : std::any_cast<Moves>(&node.attributes)->axes) {
+        std::tie(axis.from, axis.to) = std::tie(move->from, move->to);
+        ++move;
+    }
+    return std::move(node);
+}
+
+// All that selection looks at.
+std::string key_for(const Node& node, const Step& step) {
+    std::string key = node.text;
+    const auto add = [&](const View& view) { key += concat(" ", to_string(view.strides), "@", view.alignment_bytes); };
+    for (const Port& port : node.inputs) add(port.desc.view);
+    add(node.output.desc.view);
+    for (const Move& move : step.moves) key += concat(" ", move.from, ">", move.to);
+    return key;
+}
+
+class Lowering {
+public:
+    Lowering(const Draft& draft, const Target& target, const NetworkOptions& options, const Rejections& rejections)
+        : draft_(draft),
+          target_(target),
+          options_{{}, {}, options.specialize, true, options.precision},
+          rejections_(rejections) {
+        for (const auto* ports : {&draft.inputs, &draft.outputs}) {
+            for (const Ref& port : *ports) {
+                const auto position = static_cast<int64_t>(buffers_.size());
+                buffers_[port.id] = result_.program.add({Value::Kind::bound, 0, position});
+            }
+        }
+    }
+
+    Status add(const Step& step) {
+        HALOPS_LET(node, node_for(step));
+        Program& program = result_.program;
+        const auto [entry, is_new] = choices_.try_emplace(key_for(node, step));
+        Choice& choice = entry->second;
+        if (is_new) {
+            HALOPS_LET(chosen, select(node, target_, options_, rejections_));
+            choice = std::move(chosen);
+            choice.selection.candidates.clear();
+            for (size_t i = 0; i < choice.program.launches.size(); ++i)
+                result_.distinct_launches.push_back(program.launches.size() + i);
+            for (size_t i = 0; i < choice.program.packing.size(); ++i)
+                result_.distinct_packing.push_back(program.packing.size() + i);
+        }
+        std::vector<Place> bound, given;
+        for (const Ref& input : step.inputs) bound.push_back(place_of(input));
+        bound.push_back(place_of(step.output));
+        for (const Graph::Value& array : step.weights) given.push_back(give(array));
+        program.append(choice.program, bound, given);
+        result_.plan.steps.push_back({step.problem, step.names, choice.selection.schedule, choice.selection.launches});
+        return {};
+    }
+
+    Result<Lowered> finish() && {
+        result_.plan.peak_live_bytes = plan_memory(result_.program);
+        const int64_t bytes = result_.program.workspace_bytes;
+        if (const Status size = check_size("workspace", bytes); !size.ok())
+            return unsupported(size.message(), "; try a smaller batch");
+        HALOPS_TRY(check_fits_device("workspace", bytes, target_.device));
+        result_.plan.workspace_bytes = bytes;
+        return std::move(result_);
+    }
+
+private:
+    Place give(const Graph::Value& constant) {
+        result_.given.push_back(constant);
+        return result_.program.add({Value::Kind::given, 0, static_cast<int64_t>(result_.given.size()) - 1});
+    }
+
+    Place place_of(const Ref& tensor) {
+        const int64_t element = bytes_of(tensor.type);
+        if (tensor.is_constant()) {
+            const auto copy = [](const Array& source) {
+                const auto* bytes = static_cast<const uint8_t*>(source.host);
+                return std::vector<uint8_t>(bytes, bytes + source.host_bytes);
+            };
+            const auto [entry, is_new] = constants_.try_emplace(tensor.data.get());
+            if (is_new)
+                entry->second = result_.program.add({Value::Kind::constant,
+                                                     static_cast<int64_t>(tensor.data->size()),
+                                                     0,
+                                                     copy,
+                                                     {},
+                                                     give(tensor).value});
+            return {entry->second.value, tensor.offset * element};
+        }
+        const auto [entry, is_new] = buffers_.try_emplace(tensor.id);
+        if (is_new) entry->second = result_.program.add({Value::Kind::scratch, draft_.elements[tensor.id] * element});
+        return {entry->second.value, tensor.offset * element};
+    }
+
+    const Draft& draft_;
+    const Target& target_;
+    Options options_;
+    const Rejections& rejections_;
+    Lowered result_;
+    std::map<size_t, Place> buffers_;  // By id.
+    std::map<const void*, Place> constants_;
+    std::map<std::string, Choice> choices_;
+};
+
+}  // namespace
+
+Result<Draft> rewritten(const Graph& graph, const NetworkOptions& options) {
+    HALOPS_TRY(check_enumerator("precision", options.precision));
+    HALOPS_TRY(check_range("threads", options.threads, 0, 256));
+    if (graph.outputs().empty()) return invalid("graph: it has no outputs");
+    HALOPS_LET(typed, graph.with_arithmetic(options.type, options.keep_f32));
+    HALOPS_LET(draft, Draft::of(typed));
+    typed = {};
+    HALOPS_TRY(rewrite(draft, options.rewrite));
+    return std::move(draft);
+}
+
+Result<Lowered> lower(const Draft& draft, const Target& target, const NetworkOptions& options,
+                      const Rejections& rejections) {
+    Lowering lowering(draft, target, options, rejections);
+    for (const Step& step : draft.steps) {
+        const Status added = lowering.add(step);
+        if (!added.ok()) return with_prefix(step.names.empty() ? "" : concat("node ", step.names[0], ": "), added);
+    }
+    return std::move(lowering).finish();
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,92 @@
+#include "runtime/rewrites/draft.h"
+
+#include <cmath>
+
+#include "runtime/operators/table.h"
+
+namespace halops::detail {
+namespace {
+
+// As a person would write it, so that a tuning file's entry fits.
+PostOp with_named_shape(const PostOp& step, const Dims& output) {
+    if (!step.operand() || step.operand()->shape != Operand::Shape::given) return step;
+    Operand operand = *step.operand();
+    if (operand.extents == Dims{1, 1, 1, 1}) operand.shape = Operand::Shape::scalar;
+    if (operand.extents == Dims{1, 1, 1, output.c}) operand.shape = Operand::Shape::channel;
+    if (operand.extents == output) operand.shape = Operand::Shape::full;
+    return step.with_operand(operand);
+}
+
+}  // namespace
+
+Status Step::set(Problem other) {
+    HALOPS_LET(node, make_node(other));
+    problem = std::move(other);
+    result = node.output.desc;
+    ports.clear();
+    for (const Port& port : node.inputs) ports.push_back(port.desc);
+    std::vector<PostOp>* steps = post_ops_in(problem);
+    if (steps == nullptr || (chain() != nullptr && ports[0].shape != result.shape)) return {};
+    for (PostOp& step : *steps) step = with_named_shape(step, result.shape);
+    return {};
+}
+
+Result<Draft> Draft::of(const Graph& graph) {
+    Draft draft;
+    draft.elements.resize(graph.value_count());
+    std::vector<bool> is_needed(graph.value_count());
+    const auto need = [&](const Graph::Value& value) {
+        if (!value.is_constant()) is_needed[value.id] = true;
+        return Ref{value};
+    };
+    for (const Graph::Port& input : graph.inputs()) {
+        draft.inputs.push_back({input.value});
+        draft.elements[input.value.id] = input.value.elements();
+    }
+    for (const Graph::Port& output : graph.outputs()) draft.outputs.push_back(need(output.value));
+    for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
+        if (!is_needed[node->output.id]) continue;
+        Step& step = draft.steps.emplace_front();
+        step.names = {node->name};
+        for (const Graph::Value& input : node->inputs) step.inputs.push_back(need(input));
+        step.weights = node->weights;
+        step.output = {node->output};
+        draft.elements[step.output.id] = step.output.elements();
+        if (const auto* problem = std::get_if<Problem>(&node->operation)) {
+            HALOPS_TRY(step.set(*problem));
+        } else {
+            step.concatenation = std::get<Graph::Concatenation>(node->operation);
+        }
+    }
+    return draft;
+}
+
+Ref Draft::add_value(DataType type, Graph::Shape shape) {
+    Ref value{{type, std::move(shape), elements.size()}};
+    elements.push_back(value.elements());
+    return value;
+}
+
+bool have_same_numbers(const TensorDesc& a, const TensorDesc& b) {
+    const auto [scale, zero_point] = a.quantization;
+    return a.type == b.type &&
+           (!is_8_bit(a.type) || (scale == b.quantization.scale && zero_point == b.quantization.zero_point));
+}
+
+void extend(std::vector<PostOp>& chain, const PostOp& step) {
+    if (step.kind() == PostOp::Kind::identity) return;
+    if (step.kind() != PostOp::Kind::linear) return chain.push_back(step);
+    float scale = step.parameter(0), shift = step.parameter(1);
+    // A large shift may cancel most of a value, which is exact only if it comes before the next scale.
+    if (!chain.empty() && chain.back().kind() == PostOp::Kind::linear && std::abs(chain.back().parameter(1)) <= 16) {
+        const float joined_scale = scale * chain.back().parameter(0);
+        const float joined_shift = scale * chain.back().parameter(1) + shift;
+        if (std::isnormal(joined_scale) && std::isfinite(joined_shift)) {
+            std::tie(scale, shift) = std::pair{joined_scale, joined_shift};
+            chain.pop_back();
+        }
+    }
+    if (scale != 1 || shift != 0) chain.push_back(PostOp::linear(scale, shift));
+}
+
+}  // namespace halops::detail

@@ -1,0 +1,64 @@
+// A graph while it is rewritten: steps, in the order in which they run.
+//
+// At first a value is dense, and has one writer. `lay_out` turns values into buffers, which steps see through views.
+#pragma once
+
+#include <deque>
+
+#include "halops/graph.h"
+#include "runtime/graph/problems.h"
+#include "runtime/operators/copy/moves.h"
+
+namespace halops::detail {
+
+// Where a step's tensor starts.
+struct Ref : Graph::Value {
+    int64_t offset = 0;  // In elements.
+
+    bool is(const Ref& other) const {
+        return is_constant() ? data == other.data : !other.is_constant() && id == other.id;
+    }
+};
+
+struct Step {
+    // Fails, and changes nothing, if the problem is not legal.
+    Status set(Problem other);
+
+    template <class Desc>
+    const Desc* as() const {
+        return concatenation ? nullptr : std::get_if<Desc>(&problem);
+    }
+    // The element-wise operator's post-ops; null for any other step.
+    const std::vector<PostOp>* chain() const { return as<PostOpsDesc>() ? &as<PostOpsDesc>()->post_ops : nullptr; }
+
+    std::vector<std::string> names;  // Of the nodes that went into it.
+    std::vector<Ref> inputs;
+    std::vector<Graph::Value> weights;
+    Ref output;
+
+    std::optional<Graph::Concatenation> concatenation;  // In place of the rest.
+    Problem problem;
+    std::vector<TensorDesc> ports;  // The problem's input and operands,
+    TensorDesc result;              // and its output.
+    // A copy that was laid out has strides that no view could state. Slowest first, and their extents without borders.
+    std::vector<Move> moves;
+};
+
+struct Draft {
+    // Leaves out the nodes that no output depends on.
+    static Result<Draft> of(const Graph& graph);
+
+    Ref add_value(DataType type, Graph::Shape shape);
+
+    std::deque<Step> steps;
+    std::vector<Ref> inputs, outputs;
+    std::vector<int64_t> elements;  // Of each value, by id.
+};
+
+// Whether 8-bit tensors mean the same by their bits. Others need only the same type.
+bool have_same_numbers(const TensorDesc& a, const TensorDesc& b);
+
+// Adds a post-op, but leaves out one that does nothing, and joins linear ones.
+void extend(std::vector<PostOp>& chain, const PostOp& step);
+
+}  // namespace halops::detail
