@@ -6,6 +6,9 @@ file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig $
 
 install(TARGETS halops EXPORT halopsTargets LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
     INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(HALOPS_BUILD_ONNX)
+    install(TARGETS halops_onnx EXPORT halopsTargets LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
+endif()
 install(FILES LICENSE TYPE DOC COMPONENT runtime)
 
 configure_package_config_file(cmake/halopsConfig.cmake.in halopsConfig.cmake INSTALL_DESTINATION ${package_dir})
@@ -15,13 +18,16 @@ install(EXPORT halopsTargets NAMESPACE halops:: DESTINATION ${package_dir} COMPO
 install(FILES ${PROJECT_BINARY_DIR}/halopsConfig.cmake ${PROJECT_BINARY_DIR}/halopsConfigVersion.cmake
     cmake/HalopsOpenCL.cmake cmake/HalopsVariants.cmake cmake/variant_table.cpp.in cmake/variant_table.h.in
     DESTINATION ${package_dir} COMPONENT development)
-function(install_pkgconfig pkgconfig_name pkgconfig_requires)
+function(install_pkgconfig pkgconfig_name pkgconfig_library pkgconfig_requires)
     configure_file(cmake/halops.pc.in ${pkgconfig_name}.pc @ONLY)
     install(FILES ${PROJECT_BINARY_DIR}/${pkgconfig_name}.pc
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
 endfunction()
-install_pkgconfig(halops OpenCL)
-install_pkgconfig(halops-no-opencl "")
+install_pkgconfig(halops halops OpenCL)
+install_pkgconfig(halops-no-opencl halops "")
+if(HALOPS_BUILD_ONNX)
+    install_pkgconfig(halops-onnx halops_onnx halops-no-opencl)
+endif()
 
 if(TARGET halops_generator)
     # Its copy of Halide has a folder of its own, out of the way of any other.

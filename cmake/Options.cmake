@@ -28,6 +28,11 @@ set(HALOPS_TYPES "${all_types}" CACHE STRING "The types to compile; u8 and s8 sh
 set(HALOPS_PRESET "" CACHE STRING "mobile, for only the schedules that phones use; every schedule if empty")
 set(HALOPS_GENERATOR "" CACHE FILEPATH "A halops_generator built for this machine; built here if empty")
 option(HALOPS_BUILD_TOOLS "Build the halops command and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+set(wants_onnx ${HALOPS_BUILD_TOOLS})
+if(CMAKE_CROSSCOMPILING)
+    set(wants_onnx OFF)
+endif()
+option(HALOPS_BUILD_ONNX "Build halops::onnx, which needs protobuf and ONNX's schema" ${wants_onnx})
 option(HALOPS_LINK_OPENCL "Link OpenCL into whatever links halops::halops" ON)
 if(HALOPS_BUILD_TOOLS AND NOT HALOPS_LINK_OPENCL)
     message(FATAL_ERROR "The tools call OpenCL themselves: HALOPS_LINK_OPENCL=OFF needs HALOPS_BUILD_TOOLS=OFF")
@@ -61,7 +66,7 @@ list(TRANSFORM halops_types REPLACE s8 u8)
 
 include(CMakeDependentOption)
 cmake_dependent_option(HALOPS_BUILD_TESTS "Build the examples and the tests, which need every variant" ${PROJECT_IS_TOP_LEVEL}
-    "HALOPS_BUILD_TOOLS;NOT HALOPS_PRESET;NOT all_operators;NOT all_types;NOT CMAKE_CROSSCOMPILING" OFF)
+"HALOPS_BUILD_TOOLS;HALOPS_BUILD_ONNX;NOT HALOPS_PRESET;NOT all_operators;NOT all_types;NOT CMAKE_CROSSCOMPILING" OFF)
 
 if(CMAKE_CROSSCOMPILING AND NOT HALOPS_GENERATOR)
     message(FATAL_ERROR "A cross build needs -DHALOPS_GENERATOR=<a halops_generator built for this machine>")

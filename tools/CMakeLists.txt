@@ -1,7 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(xtensor REQUIRED)
-find_package(Threads REQUIRED)
 
 file(GLOB lists CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/problems/*.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists})
@@ -13,12 +12,10 @@ endforeach()
 file(CONFIGURE OUTPUT problem_lists.inc CONTENT "@embedded@" @ONLY)
 
 # What the command, the benchmarks, the examples and the tests share.
-file(GLOB_RECURSE reference CONFIGURE_DEPENDS reference/*.cpp)
-add_library(halops_harness STATIC cases.cpp host_array.cpp trial.cpp ${reference})
-target_include_directories(halops_harness PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(halops_harness PUBLIC halops::halops Threads::Threads)
-target_compile_options(halops_harness PRIVATE -O3)
-set_target_properties(halops_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+add_library(halops_harness STATIC cases.cpp trial.cpp)
+target_include_directories(halops_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(halops_harness PUBLIC halops_reference)
+set_target_properties(halops_harness PROPERTIES UNITY_BUILD ON)
 
 add_executable(halops_command main.cpp check.cpp commands.cpp explain.cpp npy.cpp
     bench/bench.cpp bench/roofline.cpp bench/table.cpp bench/workload.cpp)

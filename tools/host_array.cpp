@@ -27,6 +27,12 @@ void store(std::vector<uint8_t>& bytes, size_t index, T value) {
     std::memcpy(&bytes[index * sizeof(T)], &value, sizeof(T));
 }
 
+template <class T>
+T saturated(double value) {
+    if (value >= static_cast<double>(std::numeric_limits<T>::max())) return std::numeric_limits<T>::max();
+    return std::isnan(value) ? 0 : static_cast<T>(std::max<double>(value, std::numeric_limits<T>::min()));
+}
+
 // Values are uniform in [-magnitude, magnitude]; with no magnitude, any bits will do.
 HostArray random_array(DataType type, int64_t size, double magnitude, std::mt19937& seeds) {
     constexpr int64_t kChunk = 1 << 16;
@@ -74,14 +80,14 @@ void HostArray::set(size_t index, double value) {
     switch (type) {
         case DataType::f32: return store(bytes, index, static_cast<float>(value));
         case DataType::f16: return store(bytes, index, fp16_ieee_from_fp32_value(static_cast<float>(value)));
-        case DataType::u8: return store(bytes, index, static_cast<uint8_t>(value));
-        case DataType::s8: return store(bytes, index, static_cast<int8_t>(value));
-        case DataType::u16: return store(bytes, index, static_cast<uint16_t>(value));
-        case DataType::s16: return store(bytes, index, static_cast<int16_t>(value));
-        case DataType::u32: return store(bytes, index, static_cast<uint32_t>(value));
-        case DataType::s32: return store(bytes, index, static_cast<int32_t>(value));
-        case DataType::u64: return store(bytes, index, static_cast<uint64_t>(value));
-        case DataType::s64: return store(bytes, index, static_cast<int64_t>(value));
+        case DataType::u8: return store(bytes, index, saturated<uint8_t>(value));
+        case DataType::s8: return store(bytes, index, saturated<int8_t>(value));
+        case DataType::u16: return store(bytes, index, saturated<uint16_t>(value));
+        case DataType::s16: return store(bytes, index, saturated<int16_t>(value));
+        case DataType::u32: return store(bytes, index, saturated<uint32_t>(value));
+        case DataType::s32: return store(bytes, index, saturated<int32_t>(value));
+        case DataType::u64: return store(bytes, index, saturated<uint64_t>(value));
+        case DataType::s64: return store(bytes, index, saturated<int64_t>(value));
         case DataType::f64: return store(bytes, index, value);
     }
 }
@@ -111,6 +117,11 @@ Weights Sample::as_weights() const {
 
 int64_t elements_of(const WeightSignature& array) {
     return std::accumulate(array.shape.begin(), array.shape.end(), int64_t{1}, std::multiplies<>());
+}
+
+HostArray random_values(DataType type, int64_t size, uint32_t seed) {
+    std::mt19937 seeds(seed);
+    return random_array(type, size, type == DataType::f32 || type == DataType::f16 ? 1 : 0, seeds);
 }
 
 Sample random_sample(const Problem& problem, uint32_t seed) {

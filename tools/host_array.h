@@ -13,10 +13,11 @@ struct HostArray {
     HostArray() = default;
     HostArray(DataType type, size_t size) : type(type), bytes(size * size_of(type)) {}
     HostArray(DataType type, const std::vector<double>& values);
+    HostArray(const Graph::Value& constant) : type(constant.type), bytes(*constant.data) {}
 
     size_t size() const { return bytes.size() / size_of(type); }
     double get(size_t index) const;
-    void set(size_t index, double value);  // Rounds to nearest even.
+    void set(size_t index, double value);  // A float rounds to nearest even. An integer truncates, and saturates.
     std::vector<double> values() const;
 
     DataType type = DataType::f32;
@@ -35,6 +36,8 @@ struct Sample {
 
 int64_t elements_of(const WeightSignature& array);
 
+// Floats are from -1 to 1, and any other type has any bits.
+HostArray random_values(DataType type, int64_t size, uint32_t seed);
 Sample random_sample(const Problem& problem, uint32_t seed);
 
 // Calls `work(begin, end)` on every core, for ranges that together cover 0 to `count`.

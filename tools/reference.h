@@ -20,6 +20,7 @@ public:
     const Dims& shape() const { return expected_.output.shape; }
     // Dense, in the problem's layout.
     const std::vector<double>& values() const { return values_; }
+    HostArray output(DataType type) const { return expected_.bits ? *expected_.bits : HostArray(type, values_); }
 
     Verdict judge(const HostArray& output, Precision precision = Precision::exact) const;
 

@@ -1,0 +1,32 @@
+// Adds nodes to a graph, but works one out at once if all that it reads is constant.
+#pragma once
+
+#include "onnx/values.h"
+
+namespace halops::onnx::detail {
+
+class Builder {
+public:
+    Graph& graph() { return graph_; }
+    // Of the nodes that are added from now on.
+    void set_name(std::string name) { name_ = std::move(name); }
+
+    Value add_input(const std::string& name, const Value& like);
+    // The result has the type and the shape of `like`. Constants of any type may stand for a problem's f32 tensors.
+    Value add(const Problem& problem, const std::vector<Value>& inputs, const Value& like,
+              const std::vector<Value>& weights = {});
+    Value concatenate(std::vector<Value> parts, size_t axis);
+
+    // Counts a constant that is about to be made against the limit for them all.
+    void count_folded(const Value& like);
+    // With one element's bytes over and over.
+    Value fill(const Value& element, const Shape& shape);
+
+private:
+    Graph graph_;
+    std::string name_;
+    size_t folded_bytes_ = 0;
+    double folded_products_ = 0;
+};
+
+}  // namespace halops::onnx::detail
