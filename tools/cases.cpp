@@ -24,7 +24,16 @@ std::string tidy(const std::string& line) {
     return text;
 }
 
+// A label, or any other value, may end as a model's path does.
+bool is_model_path(const std::string& text) {
+    const std::vector<OperatorInfo> operators = has_extension(text, ".onnx") ? list_operators() : std::vector<OperatorInfo>();
+    return !operators.empty() && std::none_of(operators.begin(), operators.end(), [&](const OperatorInfo& info) {
+        return tidy(text).rfind(info.name + " ", 0) == 0 && text.find('=') != std::string::npos;
+    });
+}
+
 void add_case(std::vector<Case>& cases, const std::string& line, const std::string& place) {
+    if (is_model_path(line)) return cases.push_back({line, {}, true});
     cases.push_back({tidy(line), require(parse_problem(line), place)});
 }
 
@@ -82,6 +91,10 @@ std::string read_text(const std::string& path) {
     return text;
 }
 
+bool has_extension(const std::string& path, const std::string& extension) {
+    return tidy(std::filesystem::path(path).extension().string()) == extension;
+}
+
 std::vector<std::string> list_names() {
     std::vector<std::string> names = {"all"};
     for (const auto& list : kLists) names.push_back(list.first);
@@ -92,9 +105,12 @@ std::vector<Case> read_cases(const Request& request) {
     // A word that starts with a key belongs to the problem before it.
     std::vector<std::string> typed;
     for (const std::string& word : request.words) {
-        const bool starts_with_key = word.find('=') < word.find_first_of(" \t");
+        const bool is_path = is_model_path(word) && tidy(word).rfind("name=", 0) != 0;
+        const bool starts_with_key = word.find('=') < word.find_first_of(" \t") && !is_path;
+        if (!typed.empty() && starts_with_key && is_model_path(typed.back()))
+            throw BadInput(word + ": a model takes options, such as --type and --shape, and no keys");
         if (typed.empty() || !starts_with_key) typed.emplace_back();
-        typed.back() += word + " ";
+        typed.back() += is_path ? word : word + " ";
     }
     std::vector<Case> cases;
     for (const std::string& line : typed) add_case(cases, line, typed.size() > 1 ? tidy(line) : "");
@@ -106,7 +122,7 @@ std::vector<Case> read_cases(const Request& request) {
         }
     }
     if (cases.empty())
-        throw BadInput("no problem given: pass one, such as 'depthwise h=56 c=32 kernel=3', or a --file that has some");
+        throw BadInput("no problem given: pass one, such as 'depthwise h=56 c=32 kernel=3', a .onnx model, or a --file that has some");
     return cases;
 }
 
@@ -137,10 +153,11 @@ std::vector<std::vector<Options>> rows_of(const Context& context, const std::vec
     const bool all = options.schedule == "all";
     std::vector<std::vector<Options>> rows;
     for (const Case& problem : cases) {
+        rows.emplace_back();
+        if (problem.is_model) continue;
         Options row = options;
         if (all) row.schedule.clear();
         const Selection selection = require(explain(context, problem.problem, row), problem.text);
-        rows.emplace_back();
         if (!all) rows.back().push_back(row);
         for (const Candidate& candidate : selection.candidates) {
             row.schedule = candidate.schedule;

@@ -10,8 +10,9 @@
 namespace halops::tools {
 
 struct Case {
-    std::string text;  // As typed, but for spacing and letter case.
+    std::string text;  // As typed, but for spacing and letter case; or a model's path.
     Problem problem;
+    bool is_model = false;
 };
 
 struct Request {
@@ -22,6 +23,11 @@ struct Request {
     bool verbose = false;
     std::optional<size_t> device;
     Options options;  // Its schedule may be "all".
+
+    // For models.
+    std::vector<std::string> shapes, inputs, keep_f32;
+    std::optional<DataType> type;
+    bool skips_rewrites = false;
 
     bool wants_all_schedules() const { return options.schedule == "all"; }
 };
@@ -39,6 +45,9 @@ Context open_context(const Request& request);
 
 // Refuses `--schedule all`, for the commands that have no rows.
 void require_one_schedule(const Request& request);
+
+// Whether a path ends so, in any letter case.
+bool has_extension(const std::string& path, const std::string& extension);
 
 // For each problem, the options of its rows: one, or with `--schedule all` one per applicable schedule. A refusal names
 // the problem, and comes before any is run.

@@ -3,6 +3,8 @@
 
 #include "tools/commands.h"
 #include "tools/failure.h"
+#include "tools/models.h"
+#include "tools/network_check.h"
 #include "tools/trial.h"
 
 namespace halops::tools {
@@ -34,16 +36,31 @@ void check_row(Trial& trial, const Case& problem, const Options& options, bool m
     std::cout << verdict.failure << std::endl;
 }
 
+void check_model(const Context& context, const ModelCase& model, uint32_t seed, Tally& tally) {
+    const std::vector<HostArray> inputs = model.inputs(seed);
+    const std::vector<HostArray> outputs = model.trial(context, inputs).run();
+    const Verdict verdict = judge_network(context, model.graph, model.options, inputs, outputs);
+    ++(verdict.failure.empty() ? tally.passed : tally.failed);
+    std::cout << (verdict.failure.empty() ? "ok    " : "FAIL  ") << model.name << "  [network]  ";
+    if (verdict.failure.empty()) std::cout << "error " << verdict.error;
+    std::cout << verdict.failure << std::endl;
+}
+
 }  // namespace
 
 int check_command(const Request& request, uint32_t seed) {
     const std::vector<Case> cases = read_cases(request);
+    const std::map<size_t, ModelCase> models = load_models(request, cases);
     const Context context = open_context(request);
     const std::vector<std::vector<Options>> rows = rows_of(context, cases, request.options);
 
     std::cout << "device: " << context.device().name << "\n";
     Tally tally;
     for (size_t i = 0; i < cases.size(); ++i) {
+        if (cases[i].is_model) {
+            check_model(context, models.at(i), seed, tally);
+            continue;
+        }
         Trial trial(context, cases[i].problem, random_sample(cases[i].problem, seed));
         const int tried = tally.passed + tally.failed;
         for (const Options& options : rows[i])

@@ -8,7 +8,7 @@
 namespace halops::tools {
 
 struct RunFiles {
-    std::string input, output;
+    std::vector<std::string> outputs;
     std::map<std::string, std::string> weights;  // By the arrays' names.
     std::vector<std::string> operands;
 };

@@ -4,7 +4,8 @@
 
 #include "tools/commands.h"
 #include "tools/failure.h"
-#include "tools/host_array.h"
+#include "tools/models.h"
+#include "tools/printable.h"
 
 namespace halops::tools {
 namespace {
@@ -35,6 +36,20 @@ public:
             .kernel_source();
     }
 
+    NetworkPlan plan(const ModelCase& model) const {
+        const Result<NetworkPlan> planned = context_ ? Network::explain(*context_, model.graph, model.options)
+                                                     : Network::explain_for(device_, model.graph, model.options);
+        model.require(planned.status());
+        return *planned;
+    }
+
+    std::string source(const ModelCase& model) const {
+        if (context_) return model.trial(*context_, model.inputs(1)).network().kernel_source();
+        std::string text;
+        for (const NetworkPlan::Step& step : plan(model).steps) text += source({to_string(step.problem), step.problem});
+        return text;
+    }
+
 private:
     Options options_;
     std::optional<Context> context_;
@@ -53,6 +68,18 @@ void print_text(const Case& problem, const Selection& selection) {
     std::cout << "schedules:\n";
     for (const Candidate& candidate : selection.candidates)
         std::cout << "  " << candidate.schedule << ": " << candidate.verdict << "\n";
+}
+
+void print_text(const ModelCase& model, const NetworkPlan& plan, const std::string& source) {
+    std::cout << "\nmodel: " << model.name << "\n";
+    int number = 0;
+    for (const NetworkPlan::Step& step : plan.steps) {
+        std::string nodes;
+        for (const std::string& name : step.nodes) nodes += (nodes.empty() ? "  for " : ", ") + printable(name);
+        for (const LaunchInfo& launch : step.launches)
+            std::cout << "  " << ++number << ". " << launch.problem << "  [" << launch.schedule << "]" << nodes << "\n";
+    }
+    std::cout << source << number << " launches, " << plan.workspace_bytes << " bytes of workspace\n";
 }
 
 Json record(const LaunchInfo& launch) {
@@ -83,26 +110,46 @@ Json record(const Case& problem, const Selection& selection) {
             {"candidates", candidates}};
 }
 
+Json record(const Case& model, const NetworkPlan& plan) {
+    Json launches = Json::array();
+    for (const NetworkPlan::Step& step : plan.steps) {
+        for (const LaunchInfo& launch : step.launches) launches.emplace_back(record(launch))["nodes"] = step.nodes;
+    }
+    return {{"model", model.text},
+            {"launches", launches},
+            {"workspace_bytes", plan.workspace_bytes},
+            {"peak_live_bytes", plan.peak_live_bytes}};
+}
+
 }  // namespace
 
 int explain_command(const Request& request, const ExplainSettings& settings) {
     const std::vector<Case> cases = read_cases(request);
     require_one_schedule(request);
+    const std::map<size_t, ModelCase> models = load_models(request, cases);
     const Target target(request);
+    const auto source = [&](size_t i) {
+        return !settings.show_source ? "" : cases[i].is_model ? target.source(models.at(i)) : target.source(cases[i]);
+    };
     if (settings.format == "json") {
         Json records = Json::array();
-        for (const Case& problem : cases) {
-            records.push_back(record(problem, target.select(problem)));
-            if (settings.show_source) records.back()["source"] = target.source(problem);
+        for (size_t i = 0; i < cases.size(); ++i) {
+            records.push_back(cases[i].is_model ? record(cases[i], target.plan(models.at(i)))
+                                                : record(cases[i], target.select(cases[i])));
+            if (settings.show_source) records.back()["source"] = source(i);
         }
         std::cout << records.dump(2, ' ', false, Json::error_handler_t::replace) << "\n";
         return 0;
     }
     std::cout << "device: " << target.device().name
               << "\nprofile: " << (request.profile.empty() ? profile_of(target.device()) : request.profile) << "\n";
-    for (const Case& problem : cases) {
-        print_text(problem, target.select(problem));
-        if (settings.show_source) std::cout << target.source(problem);
+    for (size_t i = 0; i < cases.size(); ++i) {
+        if (cases[i].is_model) {
+            print_text(models.at(i), target.plan(models.at(i)), source(i));
+        } else {
+            print_text(cases[i], target.select(cases[i]));
+            std::cout << source(i);
+        }
     }
     return 0;
 }

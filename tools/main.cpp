@@ -11,7 +11,7 @@ namespace {
 
 CLI::App* add_command(CLI::App& app, const std::string& name, const std::string& description, Request& request) {
     CLI::App* command = app.add_subcommand(name, description);
-    command->add_option("problem", request.words, "Such as 'depthwise h=56 c=32 kernel=3 pad=same post=relu6'");
+    command->add_option("problem", request.words, "Such as 'depthwise h=56 c=32 kernel=3 pad=same post=relu6', or a .onnx model");
     command->add_option("--file", request.files, "A file of problems, one a line")->allow_extra_args(false);
     command->add_option("--list", request.lists, "A built-in list of problems")
         ->allow_extra_args(false)
@@ -35,7 +35,38 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
     };
     command->add_option_function<std::string>("--precision", set_precision, "`fast` trades some accuracy for speed")
         ->transform(CLI::IsMember({"exact", "fast"}, CLI::ignore_case));
+    command->add_option("--shape", request.shapes, "For a model's dynamic input: [NAME=]1x3x224x224")->allow_extra_args(false);
+    const auto set_type = [&request](const std::string& word) { request.type = word == "f16" ? DataType::f16 : DataType::f32; };
+    command->add_option_function<std::string>("--type", set_type, "Of a model's arithmetic")
+        ->transform(CLI::IsMember({"f32", "f16"}, CLI::ignore_case));
+    command->add_option("--keep-f32", request.keep_f32, "A model's node that stays in f32")->allow_extra_args(false);
+    command->add_flag("--no-rewrites", request.skips_rewrites, "Run a model's nodes as they are, one by one");
     return command;
+}
+
+void add_input_option(CLI::App* command, Request& request) {
+    command->add_option("--input", request.inputs, "A NumPy file; for a model, [NAME=]FILE for each input")
+        ->allow_extra_args(false);
+}
+
+// A problem may follow `--input FILE`, so the parser gives the option one word. More .npy files after it are its own.
+void take_further_files(const CLI::App& command, Request& request, RunFiles& files) {
+    const std::map<std::string, std::vector<std::string>*> lists = {
+        {"problem", &request.words}, {"--input", &request.inputs}, {"--output", &files.outputs}};
+    std::map<std::string, std::vector<std::string>> sorted;
+    std::map<std::string, size_t> taken;
+    std::string last;
+    for (const CLI::Option* option : command.parse_order()) {
+        const std::string name = option->get_name();
+        if (lists.count(name) == 0 || taken[name] == lists.at(name)->size()) {
+            last.clear();
+            continue;
+        }
+        const std::string& word = lists.at(name)->at(taken[name]++);
+        if (name != "problem" || last.empty() || !has_extension(word, ".npy")) last = name;
+        sorted[last].push_back(word);
+    }
+    for (const auto& [name, list] : lists) *list = sorted[name];
 }
 
 void add_profile_option(CLI::App* command, Request& request) {
@@ -44,7 +75,7 @@ void add_profile_option(CLI::App* command, Request& request) {
 }
 
 int dispatch(int argc, char** argv) {
-    CLI::App app("GPU operators: list devices; check, time, explain and run problems.", "halops");
+    CLI::App app("GPU operators: list devices; check, time, explain and run problems and ONNX models.", "halops");
     app.require_subcommand(0, 1);
     app.set_version_flag("--version", version());
     Request request;
@@ -63,6 +94,7 @@ int dispatch(int argc, char** argv) {
     bench->add_option("--min-time", settings.seconds, "Seconds per timed run")->capture_default_str();
     bench->add_flag("--profile", settings.profile, "Also time each launch");
     bench->add_flag("--unfused", settings.unfused, "Also time each chain as a launch of its own");
+    bench->add_flag("--no-check", settings.skips_check, "Time a model without checking it first");
 
     ExplainSettings explanation;
     CLI::App* explain = add_command(app, "explain", "Say which schedule is chosen, and why", request);
@@ -77,8 +109,7 @@ int dispatch(int argc, char** argv) {
         ->required();
 
     RunFiles files;
-    CLI::App* run = add_command(app, "run", "Run one problem on NumPy files", request);
-    run->add_option("--input", files.input)->required();
+    CLI::App* run = add_command(app, "run", "Run one problem or model on NumPy files", request);
     run->add_option("--weights", files.weights["weights"], "In the order of weights=");
     run->add_option("--bias", files.weights["bias"], "Zero if not given");
     run->add_option("--weight-scales", files.weights["weight_scales"], "For w_q=per_channel");
@@ -86,15 +117,20 @@ int dispatch(int argc, char** argv) {
     run->add_option("--pointwise-weights", files.weights["pointwise_weights"], "For the 1x1 stage of separable");
     run->add_option("--pointwise-bias", files.weights["pointwise_bias"], "Zero if not given");
     run->add_option("--operand", files.operands, "Once for each post-op that has one")->allow_extra_args(false);
-    run->add_option("--output", files.output)->required();
+    run->add_option("--output", files.outputs, "A NumPy file; for a model, [NAME=]FILE for each output")
+        ->allow_extra_args(false)
+        ->required();
 
     for (CLI::App* command : {check, bench, explain, run}) add_profile_option(command, request);
+
+    for (CLI::App* command : {check, bench, run}) add_input_option(command, request);
 
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : 2;
     }
+    for (const CLI::App* command : app.get_subcommands()) take_further_files(*command, request, files);
     if (*devices) return devices_command();
     if (*operators) return operators_command();
     if (*check) return check_command(request, seed);

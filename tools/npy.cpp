@@ -6,7 +6,6 @@
 #include <xtensor/xnpy.hpp>
 
 #include "tools/failure.h"
-#include "tools/whole_file.h"
 
 namespace halops::tools {
 namespace {
@@ -30,6 +29,7 @@ std::string shape_text(const std::vector<size_t>& shape) {
 }
 
 Header read_header(std::istream& file, const std::string& path) {
+    if (!file) throw BadInput(path + ": " + std::strerror(errno));
     file.exceptions(std::ios::failbit);
     try {
         unsigned char major = 0;
@@ -72,19 +72,25 @@ HostArray to_c_order(const HostArray& array, const std::vector<size_t>& shape) {
 
 }  // namespace
 
-HostArray read_npy(const std::string& path, DataType type, const std::vector<int64_t>& shape, bool takes_f32) {
+std::vector<int64_t> read_npy_shape(const std::string& path) {
     std::ifstream file(path, std::ios::binary);
-    if (!file) throw BadInput(path + ": " + std::strerror(errno));
+    const std::vector<size_t> shape = read_header(file, path).shape;
+    return {shape.begin(), shape.end()};
+}
+
+HostArray read_npy(const std::string& path, DataType type, const std::vector<int64_t>& shape, bool takes_f32,
+                   const std::string& reader) {
+    std::ifstream file(path, std::ios::binary);
     const Header header = read_header(file, path);
     const std::vector<size_t> wanted(shape.begin(), shape.end());
     // A type's first character is its byte order.
     if (takes_f32 && header.type.find("f4") == 1) type = DataType::f32;
     if (header.type.empty() || header.type.substr(1) != type_code(type).substr(1)) {
-        throw BadInput(path + ": its type is '" + header.type + "', but the problem needs " + to_string(type) + " ('" +
+        throw BadInput(path + ": its type is '" + header.type + "', but " + reader + " needs " + to_string(type) + " ('" +
                        type_code(type) + "')");
     }
     if (header.shape != wanted) {
-        throw BadInput(path + ": its shape is " + shape_text(header.shape) + ", but the problem needs " +
+        throw BadInput(path + ": its shape is " + shape_text(header.shape) + ", but " + reader + " needs " +
                        shape_text(wanted));
     }
 
@@ -98,11 +104,9 @@ HostArray read_npy(const std::string& path, DataType type, const std::vector<int
     return array;
 }
 
-void write_npy(const std::string& path, const HostArray& array, const std::vector<int64_t>& shape) {
-    write_whole_file(path, [&](std::ostream& file) {
-        xt::detail::write_header(file, type_code(array.type), false, shape);
-        file.write(reinterpret_cast<const char*>(array.bytes.data()), static_cast<std::streamsize>(array.bytes.size()));
-    });
+void write_npy(std::ostream& file, const HostArray& array, const std::vector<int64_t>& shape) {
+    xt::detail::write_header(file, type_code(array.type), false, shape);
+    file.write(reinterpret_cast<const char*>(array.bytes.data()), static_cast<std::streamsize>(array.bytes.size()));
 }
 
 }  // namespace halops::tools

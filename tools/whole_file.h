@@ -30,27 +30,48 @@ inline void copy_permissions(const std::string& target, const std::string& draft
     chmod(draft.c_str(), old.st_mode & 07777);
 }
 
-inline void write_whole_file(const std::string& path, const std::function<void(std::ostream&)>& write) {
-    namespace fs = std::filesystem;
+// Writes beside the file, and takes its place only at `commit`. Several can so appear together, or not at all.
+class Draft {
+public:
     // A pipe or a device cannot be replaced, and a link should keep pointing at the file.
-    const bool replace = !fs::exists(path) || fs::is_regular_file(path);
-    const std::string target = replace ? fs::weakly_canonical(path).string() : path;
-    const std::string draft = replace ? target + "." + std::to_string(getpid()) + ".part" : path;
-    std::ofstream file(draft, std::ios::binary);
-    if (!file) throw BadInput(path + ": cannot write it: " + std::strerror(errno));
-    try {
-        if (replace) copy_permissions(target, draft);  // First, as the contents may be private.
-        write(file);
-    } catch (...) {
-        if (replace) fs::remove(draft);
-        throw;
+    explicit Draft(const std::string& path)
+        : path_(path),
+          replaces_(!std::filesystem::exists(path) || std::filesystem::is_regular_file(path)),
+          target_(replaces_ ? std::filesystem::weakly_canonical(path).string() : path),
+          draft_(replaces_ ? target_ + "." + std::to_string(getpid()) + ".part" : path),
+          file_(draft_, std::ios::binary) {
+        if (!file_) throw BadInput(path + ": cannot write it: " + std::strerror(errno));
+        if (replaces_) copy_permissions(target_, draft_);  // First, as the contents may be private.
     }
-    file.close();
-    if (!file || (replace && std::rename(draft.c_str(), target.c_str()) != 0)) {
-        const std::string cause = std::strerror(errno);
-        if (replace) fs::remove(draft);
-        throw std::runtime_error(path + ": cannot write it: " + cause);
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
+    ~Draft() {
+        if (replaces_) std::remove(draft_.c_str());
     }
+
+    void write(const std::function<void(std::ostream&)>& contents) {
+        contents(file_);
+        file_.close();
+        if (!file_) fail();
+    }
+
+    void commit() {
+        if (replaces_ && std::rename(draft_.c_str(), target_.c_str()) != 0) fail();
+    }
+
+private:
+    [[noreturn]] void fail() const { throw std::runtime_error(path_ + ": cannot write it: " + std::strerror(errno)); }
+
+    std::string path_;
+    bool replaces_;
+    std::string target_, draft_;
+    std::ofstream file_;
+};
+
+inline void write_whole_file(const std::string& path, const std::function<void(std::ostream&)>& contents) {
+    Draft draft(path);
+    draft.write(contents);
+    draft.commit();
 }
 
 }  // namespace halops::tools

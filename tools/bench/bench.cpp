@@ -1,10 +1,13 @@
 #include "tools/bench/bench.h"
 
+#include <cmath>
 #include <iostream>
 
 #include "tools/bench/table.h"
 #include "tools/bench/workload.h"
 #include "tools/failure.h"
+#include "tools/models.h"
+#include "tools/network_check.h"
 
 namespace halops::bench {
 namespace {
@@ -19,7 +22,7 @@ void count_work(const Problem& problem, Row& row) {
     for (const TensorDesc& tensor : {arrays.input, arrays.output}) add(tensor.elements(), tensor.type);
     for (const TensorDesc& operand : arrays.operands) add(operand.elements(), operand.type);
     for (const WeightSignature& array : arrays.weights) add(elements_of(array), array.type);
-    row.flops = 2 * arrays.multiply_adds;
+    row.flops += 2 * arrays.multiply_adds;
 }
 
 // Measures the rows, in the order in which they are added.
@@ -42,6 +45,31 @@ public:
         std::cerr << "FAIL  " << problem.text << "  every schedule was declined\n";
         rows_.push_back({problem.text, "", ""});
         failed_ = true;
+    }
+
+    void add(const ModelCase& model) {
+        const std::vector<HostArray> inputs = model.inputs(1);
+        const NetworkTrial trial = model.trial(context_, inputs);
+        Row row{model.name, "network", "", true};
+        const Verdict verdict = settings_.skips_check ? Verdict{NAN, {}}
+                                : judge_network(context_, model.graph, model.options, inputs, trial.run());
+        row.error = verdict.error;
+        std::vector<Workload::LaunchTime> launches;
+        for (const NetworkPlan::Step& step : trial.network().plan().steps) {
+            count_work(step.problem, row);
+            for (const LaunchInfo& launch : step.launches) launches.push_back({launch, 0});
+        }
+        if (!verdict.failure.empty()) {
+            std::cerr << "FAIL  " << model.name << "  [network]  " << verdict.failure << "\n";
+            failed_ = true;
+            return rows_.push_back(row);
+        }
+        row.time_us = trial.time(settings_.seconds);
+        rows_.push_back(row);
+        if (!settings_.profile) return;
+        const std::vector<double> times = require(trial.network().time_launches(trial.arguments()));
+        for (size_t i = 0; i < times.size(); ++i) launches[i].time_us = times[i];
+        add_launches(row, launches);
     }
 
     const std::vector<Row>& rows() const { return rows_; }
@@ -106,10 +134,13 @@ int bench_command(const Request& request, const Settings& settings) {
     if (!(settings.seconds > 0 && settings.seconds <= 60))
         throw BadInput("--min-time: it must be over 0 and at most 60 seconds");
     const std::vector<Case> cases = read_cases(request);
+    const std::map<size_t, ModelCase> models = load_models(request, cases);
+    if (settings.unfused && !models.empty()) throw BadInput("--unfused: it is not for models; they take --no-rewrites");
+    if (settings.skips_check && models.empty()) throw BadInput("--no-check: it is only for models");
     const Context context = open_context(request);
     const std::vector<std::vector<Options>> rows = rows_of(context, cases, request.options);
     Session session(context, settings, request.wants_all_schedules());
-    for (size_t i = 0; i < cases.size(); ++i) session.add(cases[i], rows[i]);
+    for (size_t i = 0; i < cases.size(); ++i) cases[i].is_model ? session.add(models.at(i)) : session.add(cases[i], rows[i]);
     print_table(std::cout, session.rows(), context.device().name, measure_roofline(context), request.options.precision,
                 settings.format);
     return session.failed() ? 1 : 0;

@@ -1,5 +1,8 @@
 #include "tools/reference/evaluate.h"
 
+#include <algorithm>
+#include <set>
+
 #include "tools/failure.h"
 #include "tools/reference.h"
 
@@ -44,6 +47,18 @@ std::vector<uint8_t> interleave(const std::vector<const std::vector<uint8_t>*>& 
     return bytes;
 }
 
+std::vector<const Graph::Node*> needed_nodes(const Graph& graph) {
+    std::set<size_t> ids;
+    for (const Graph::Port& output : graph.outputs()) ids.insert(output.value.id);
+    std::vector<const Graph::Node*> nodes;
+    for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
+        if (ids.count(node->output.id) == 0) continue;
+        nodes.push_back(&*node);
+        for (const Graph::Value& input : node->inputs) ids.insert(input.id);
+    }
+    return {nodes.rbegin(), nodes.rend()};
+}
+
 std::vector<HostArray> evaluate(const Graph& graph, const std::vector<HostArray>& inputs,
                                 const std::function<void(const Graph::Node&, HostArray&)>& visit) {
     std::vector<HostArray> values(graph.value_count());
@@ -57,16 +72,12 @@ std::vector<HostArray> evaluate(const Graph& graph, const std::vector<HostArray>
         return --readers[value.id] == 0 ? std::move(values[value.id]) : HostArray(values[value.id]);
     };
     for (const Graph::Port& output : graph.outputs()) need(output.value);
-    std::vector<const Graph::Node*> needed;
-    for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
-        if (readers[node->output.id] == 0) continue;
-        needed.push_back(&*node);
-        for (const Graph::Value& input : node->inputs) need(input);
-    }
+    const std::vector<const Graph::Node*> needed = needed_nodes(graph);
+    for (const Graph::Node* node : needed) std::for_each(node->inputs.begin(), node->inputs.end(), need);
 
     for (size_t i = 0; i < inputs.size(); ++i) values[graph.inputs()[i].value.id] = inputs[i];
-    for (auto next = needed.rbegin(); next != needed.rend(); ++next) {
-        const Graph::Node& node = **next;
+    for (const Graph::Node* next : needed) {
+        const Graph::Node& node = *next;
         std::vector<HostArray> arrays;
         for (const Graph::Value& input : node.inputs) arrays.push_back(take(input));
         values[node.output.id] = evaluate_node(node, std::move(arrays));

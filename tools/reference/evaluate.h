@@ -11,6 +11,9 @@ HostArray evaluate(const Problem& problem, std::vector<HostArray> inputs, std::v
 // A concatenation, whose parts each have so many rows before its axis.
 std::vector<uint8_t> interleave(const std::vector<const std::vector<uint8_t>*>& parts, size_t rows);
 
+// Those that an output depends on, in order.
+std::vector<const Graph::Node*> needed_nodes(const Graph& graph);
+
 // Returns the outputs. `visit` is shown each node's output, and may change it.
 std::vector<HostArray> evaluate(const Graph& graph, const std::vector<HostArray>& inputs,
                                 const std::function<void(const Graph::Node&, HostArray&)>& visit = {});

@@ -1,0 +1,148 @@
+#include "tools/models.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <iostream>
+
+#include "halops/onnx.h"
+#include "tools/failure.h"
+#include "tools/npy.h"
+#include "tools/printable.h"
+
+namespace halops::tools {
+namespace {
+
+std::string list_of(const std::vector<std::string>& names) {
+    std::string list;
+    for (const std::string& name : names) list += (list.empty() ? "'" : ", '") + printable(name) + "'";
+    return list.empty() ? "none" : list;
+}
+
+void show_progress(size_t done, size_t total) {
+    std::cerr << "\rcompiling: " << done << " of " << total << (done == total ? "\r\033[K" : "") << std::flush;
+}
+
+#ifdef HALOPS_HAS_ONNX
+Graph::Shape read_shape(const std::string& text) {
+    Graph::Shape shape;
+    for (const char *at = text.data(), *end = at + text.size();; ++at) {
+        const auto [next, error] = std::from_chars(at, end, shape.emplace_back());
+        if (error != std::errc() || shape.back() < 1 || (next != end && *next != 'x' && *next != 'X' && *next != ','))
+            throw BadInput("--shape: '" + printable(text) + "' is not a shape such as 1x3x224x224");
+        if ((at = next) == end) return shape;
+    }
+}
+
+void load(const Request& request, const std::string& path, ModelCase& loaded) {
+    const onnx::Model model = tools::require(onnx::Model::open(path));
+    std::vector<std::string> names;
+    for (const onnx::Declaration& input : model.inputs()) names.push_back(input.name);
+    onnx::Shapes shapes;
+    for (const auto& [index, text] : assign("--shape", request.shapes, names)) shapes[names[index]] = read_shape(text);
+    const std::map<size_t, std::string> files = assign("--input", request.inputs, names);
+    for (const auto& [index, file] : files) shapes.emplace(names[index], read_npy_shape(file));
+    loaded.graph = tools::require(model.graph(shapes));
+    for (const auto& [index, file] : files) {
+        const Graph::Value& input = loaded.graph.inputs()[index].value;
+        loaded.given[index] = read_npy(file, input.type, input.shape, false, "input " + list_of({names[index]}));
+    }
+}
+#else
+void load(const Request& /*request*/, const std::string& /*path*/, ModelCase& loaded) {
+    throw Unsupported(loaded.name + ": this halops was built without HALOPS_BUILD_ONNX");
+}
+#endif
+
+void refuse_unused_options(const Request& request, bool has_models) {
+    const std::vector<std::pair<const char*, bool>> for_models = {{"--shape", !request.shapes.empty()},
+                                                                  {"--type", request.type.has_value()},
+                                                                  {"--keep-f32", !request.keep_f32.empty()},
+{"--input", !request.inputs.empty()}, {"--no-rewrites", request.skips_rewrites}};
+    const std::vector<std::pair<const char*, bool>> for_problems = {
+        {"--schedule", !request.options.schedule.empty()},
+        {"--storage", request.options.storage != WeightStorage::automatic}};
+    for (const auto& [option, is_given] : has_models ? for_problems : for_models) {
+        if (is_given) throw BadInput(option + std::string(has_models ? ": it is not for models" : ": it is only for models"));
+    }
+}
+
+}  // namespace
+
+std::vector<HostArray> ModelCase::inputs(uint32_t seed) const {
+    std::vector<HostArray> arrays;
+    for (const Graph::Port& input : graph.inputs()) {
+        const auto found = given.find(arrays.size());
+        arrays.push_back(found != given.end() ? found->second
+                                              : random_values(input.value.type, input.value.elements(), seed + arrays.size()));
+    }
+    return arrays;
+}
+
+NetworkTrial ModelCase::trial(const Context& context, const std::vector<HostArray>& arrays) const {
+    Result<Network> network = Network::create(context, context.queue(), graph, options);
+    require(network.status());
+    return {context, *network, arrays};
+}
+
+void ModelCase::require(const Status& status) const {
+    tools::require({status.code(), printable(status.message())}, name);
+}
+
+std::map<size_t, ModelCase> load_models(const Request& request, const std::vector<Case>& cases) {
+    refuse_unused_options(request, std::any_of(cases.begin(), cases.end(), [](const Case& one) { return one.is_model; }));
+    NetworkOptions options{request.type, request.keep_f32, request.options.precision, request.options.specialize};
+    options.rewrite = !request.skips_rewrites;
+    if (isatty(STDERR_FILENO) != 0 && !request.verbose) options.progress = show_progress;
+    std::map<size_t, ModelCase> models;
+    for (size_t i = 0; i < cases.size(); ++i) {
+        if (!cases[i].is_model) continue;
+        ModelCase& model = models[i] = {printable(cases[i].text), {}, options};
+        load(request, cases[i].text, model);
+        model.require(model.graph.with_arithmetic(options.type, options.keep_f32).status());
+    }
+    return models;
+}
+
+std::map<size_t, std::string> assign(const std::string& option, const std::vector<std::string>& words,
+                                     const std::vector<std::string>& names) {
+    std::map<size_t, std::string> values;
+    std::vector<std::string> unnamed;
+    for (const std::string& word : words) {
+        // Both a name and a path may hold a `=`. The longest name wins.
+        std::optional<size_t> index;
+        for (size_t i = 0; i < names.size(); ++i) {
+            if (word.rfind(names[i] + "=", 0) == 0 && (!index || names[i].size() > names[*index].size())) index = i;
+        }
+        if (index && !values.emplace(*index, word.substr(names[*index].size() + 1)).second)
+            throw BadInput(option + ": " + list_of({names[*index]}) + " is given twice");
+        if (!index && word.find('=') != std::string::npos && word[0] != '.' && word[0] != '/')
+            throw BadInput(option + ": " + list_of({word.substr(0, word.find('='))}) + " is not one of the model's, which are " + list_of(names));
+        if (!index) unnamed.push_back(word);
+    }
+    size_t next = 0;
+    for (const std::string& word : unnamed) {
+        while (values.count(next) != 0) ++next;
+        if (next >= names.size())
+            throw BadInput(option + ": " + std::to_string(words.size()) + " given, but the model's are " + list_of(names));
+        values[next] = word;
+    }
+    return values;
+}
+
+std::vector<Case> problems_of(const Context& context, const ModelCase& model) {
+    const Result<NetworkPlan> plan = Network::explain(context, model.graph, model.options);
+    model.require(plan.status());
+    std::map<std::string, double> times;
+    for (const NetworkPlan::Step& step : plan->steps) {
+        for (const LaunchInfo& launch : step.launches) times[to_string(step.problem)] += launch.estimate_us;
+    }
+    std::vector<Case> cases;
+    cases.reserve(times.size());
+    for (const auto& entry : times) cases.push_back({entry.first, tools::require(parse_problem(entry.first))});
+    std::stable_sort(cases.begin(), cases.end(), [&](const Case& a, const Case& b) { return times[a.text] > times[b.text]; });
+    return cases;
+}
+
+}  // namespace halops::tools

@@ -1,0 +1,35 @@
+// The ONNX models among a command's cases, and the options that only they take.
+#pragma once
+
+#include <map>
+
+#include "tools/cases.h"
+#include "tools/host_array.h"
+#include "tools/network_trial.h"
+
+namespace halops::tools {
+
+struct ModelCase {
+    // Those that were given, and seeded random data for the rest.
+    std::vector<HostArray> inputs(uint32_t seed) const;
+    // It shows the compiles' progress on a terminal. A refusal starts with the model's name.
+    NetworkTrial trial(const Context& context, const std::vector<HostArray>& arrays) const;
+    void require(const Status& status) const;
+
+    std::string name;  // Its path, to be printed.
+    Graph graph;
+    NetworkOptions options;
+    std::map<size_t, HostArray> given = {};  // By the input's index.
+};
+
+// By the case's index. All are loaded before any is run, so that a bad one is reported at once.
+std::map<size_t, ModelCase> load_models(const Request& request, const std::vector<Case>& cases);
+
+// Which of the names each `[NAME=]VALUE` is for. Those without one take the names that are left, in order.
+std::map<size_t, std::string> assign(const std::string& option, const std::vector<std::string>& words,
+                                     const std::vector<std::string>& names);
+
+// Each once, and the one that should take the most time in all first.
+std::vector<Case> problems_of(const Context& context, const ModelCase& model);
+
+}  // namespace halops::tools

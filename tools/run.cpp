@@ -1,0 +1,116 @@
+// `halops run`: one problem or one model, on NumPy files.
+#include <algorithm>
+#include <list>
+#include <set>
+
+#include "tools/commands.h"
+#include "tools/failure.h"
+#include "tools/models.h"
+#include "tools/npy.h"
+#include "tools/printable.h"
+#include "tools/trial.h"
+#include "tools/whole_file.h"
+
+namespace halops::tools {
+namespace {
+
+// Tensors are 4-D in their layout. The one exception is the matrix of `fc_weights`.
+std::vector<int64_t> file_shape(const Problem& problem, const TensorDesc& tensor) {
+    const Dims& s = tensor.shape;
+    if (const auto* matrix = std::get_if<ConvertFullyConnectedWeightsDesc>(&problem)) {
+        return matrix->order == MatrixOrder::ko ? std::vector{s.h * s.w, s.c} : std::vector{s.c, s.h * s.w};
+    }
+    return tensor.layout == Layout::nhwc ? std::vector{s.n, s.h, s.w, s.c} : std::vector{s.n, s.c, s.h, s.w};
+}
+
+void read_weights(const Signature& arrays, std::map<std::string, std::string> paths, Sample& sample) {
+    for (const WeightSignature& array : arrays.weights) {
+        const std::string path = std::exchange(paths[array.name], "");
+        // A bias that is not given is zero.
+        if (path.empty() && array.name.find("bias") == std::string::npos)
+            throw BadInput(option_for(array.name) + ": missing, and the problem needs it");
+        sample.array(array) = path.empty() ? HostArray(array.type, array.outputs)
+                                           : read_npy(path, array.type, array.shape, array.type == DataType::f16);
+    }
+    for (const auto& [name, path] : paths) {
+        if (!path.empty()) throw BadInput(option_for(name) + ": given, but the problem has no use for it");
+    }
+}
+
+Sample read_sample(const Problem& problem, const Signature& arrays, const std::string& input, const RunFiles& files) {
+    if (files.operands.size() != arrays.operands.size()) {
+        throw BadInput("--operand: " + std::to_string(files.operands.size()) + " given, but the problem needs " +
+                       std::to_string(arrays.operands.size()));
+    }
+    Sample sample;
+    sample.input = read_npy(input, arrays.input.type, file_shape(problem, arrays.input));
+    read_weights(arrays, files.weights, sample);
+    for (size_t i = 0; i < files.operands.size(); ++i) {
+        sample.operands.push_back(
+            read_npy(files.operands[i], arrays.operands[i].type, file_shape(problem, arrays.operands[i])));
+    }
+    return sample;
+}
+
+void run_problem(Request request, const Case& problem, const RunFiles& files) {
+    if (request.inputs.size() != 1 || files.outputs.size() != 1)
+        throw BadInput("--input, --output: a problem takes one of each");
+    const std::string input = std::exchange(request.inputs, {})[0];
+    load_models(request, {problem});
+    const Signature arrays = require(signature(problem.problem));
+    Sample sample = read_sample(problem.problem, arrays, input, files);
+    Trial trial(open_context(request), problem.problem, std::move(sample));
+    const HostArray output = trial.run(trial.create(request.options, problem.text));
+    write_whole_file(files.outputs[0],
+                     [&](std::ostream& file) { write_npy(file, output, file_shape(problem.problem, arrays.output)); });
+}
+
+std::map<size_t, std::string> output_paths(const Graph& graph, const std::vector<std::string>& words) {
+    std::vector<std::string> names;
+    for (const Graph::Port& output : graph.outputs()) names.push_back(output.name);
+    std::map<size_t, std::string> paths = assign("--output", words, names);
+    std::set<std::filesystem::path> files;
+    for (const auto& [index, path] : paths) {
+        const bool is_unnamed = std::count(words.begin(), words.end(), path) != 0;
+        if (is_unnamed && paths.size() < names.size()) {
+            throw BadInput("--output: " + std::to_string(paths.size()) + " given, but the model has " +
+                           std::to_string(names.size()) + "; give one for each, or name those that you want");
+        }
+        check_writable(path);
+        const bool is_file = !std::filesystem::exists(path) || std::filesystem::is_regular_file(path);
+        if (is_file && !files.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second)
+            throw BadInput("--output: " + path + " is given twice");
+    }
+    return paths;
+}
+
+void run_model(const Request& request, const ModelCase& model, const RunFiles& files) {
+    for (const auto& [name, path] : files.weights) {
+        if (!path.empty()) throw BadInput(option_for(name) + ": it is not for models");
+    }
+    if (!files.operands.empty()) throw BadInput("--operand: it is not for models");
+    for (size_t i = 0; i < model.graph.inputs().size(); ++i) {
+        if (model.given.count(i) == 0)
+            throw BadInput("--input: none given for '" + printable(model.graph.inputs()[i].name) + "'");
+    }
+    const std::map<size_t, std::string> paths = output_paths(model.graph, files.outputs);
+    const std::vector<HostArray> outputs = model.trial(open_context(request), model.inputs(0)).run();
+    std::list<Draft> drafts;
+    for (const auto& [index, path] : paths) {
+        drafts.emplace_back(path).write(
+            [&, i = index](std::ostream& file) { write_npy(file, outputs[i], model.graph.outputs()[i].value.shape); });
+    }
+    for (Draft& draft : drafts) draft.commit();
+}
+
+}  // namespace
+
+int run_command(const Request& request, const RunFiles& files) {
+    const std::vector<Case> cases = read_cases(request);
+    if (cases.size() != 1) throw BadInput("run: " + std::to_string(cases.size()) + " problems given, but it takes one");
+    require_one_schedule(request);
+    cases[0].is_model ? run_model(request, load_models(request, cases).at(0), files) : run_problem(request, cases[0], files);
+    return 0;
+}
+
+}  // namespace halops::tools
