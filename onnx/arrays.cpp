@@ -45,7 +45,8 @@ bool only_picks(const PostOp& step) {
 }  // namespace
 
 DataType working_type(const std::vector<Value>& values, bool only_picks) {
-    const auto varying = std::find_if(values.begin(), values.end(), [](const Value& one) { return !one.is_constant(); });
+    const auto varying =
+        std::find_if(values.begin(), values.end(), [](const Value& one) { return !one.is_constant(); });
     if (varying == values.end()) return DataType::f32;
     if (is_float(varying->type) || (only_picks && is_8_bit(varying->type))) return varying->type;
     unsupported("arithmetic on the type ", to_string(varying->type), " is unsupported, but for shapes and constants");
@@ -63,7 +64,8 @@ Value transpose(Builder& builder, const Value& value, const Integers& order) {
     for (const int64_t axis : order) {
         if (result.shape.emplace_back(value.shape[axis]) > 1) moved.push_back(axis);
     }
-    return std::is_sorted(moved.begin(), moved.end()) ? value.reshaped(result.shape) : builder.add(desc, {value}, result);
+    return std::is_sorted(moved.begin(), moved.end()) ? value.reshaped(result.shape)
+                                                      : builder.add(desc, {value}, result);
 }
 
 Value slice(Builder& builder, const Value& value, const std::vector<Slice>& slices) {
@@ -123,7 +125,8 @@ Value combine(Builder& builder, PostOp step, Value a, Value b) {
 
     std::optional<Slots> slots;
     for (Value* side : {&a, &b}) side->shape = with_rank(side->shape, result.shape.size());
-    for (Value* side = &a; !(slots = Slots::of(a.shape, b.shape)); side = &b) *side = expand(builder, *side, result.shape);
+    for (Value* side = &a; !(slots = Slots::of(a.shape, b.shape)); side = &b)
+        *side = expand(builder, *side, result.shape);
     const PostOp whole = step.with_operand(Operand::shaped(slots->tensor(type, b.shape).shape));
     return builder.add(PostOpsDesc{slots->tensor(type, a.shape), {}, {whole}}, {a, b}, result);
 }
@@ -138,7 +141,8 @@ Value cast(Builder& builder, const Value& value, DataType type) {
                                                           : constant_of(type, value.shape, numbers_in(value));
     }
     if (!is_float(type) || !(is_float(value.type) || is_8_bit(value.type)))
-        unsupported("a cast from ", to_string(value.type), " to ", to_string(type), " is unsupported, but for constants");
+        unsupported("a cast from ", to_string(value.type), " to ", to_string(type),
+                    " is unsupported, but for constants");
     return builder.add(PostOpsDesc{value.tensor(Layout::nchw), {}, {}, type}, {value}, result);
 }
 
@@ -171,7 +175,8 @@ Shape Slots::join(const Shape& shape) const {
 
 Axes Slots::axes(const std::vector<bool>& chosen) const {
     Axes axes;
-    for (size_t i = 0; i < chosen.size(); ++i) axes.*std::array{&Axes::n, &Axes::c, &Axes::h, &Axes::w}[slots_[i]] |= chosen[i];
+    for (size_t i = 0; i < chosen.size(); ++i)
+        axes.*std::array{&Axes::n, &Axes::c, &Axes::h, &Axes::w}[slots_[i]] |= chosen[i];
     return axes;
 }
 

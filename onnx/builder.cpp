@@ -14,9 +14,11 @@ bool are_constant(const std::vector<Value>& values) {
 // The reference trusts its arrays, so it gets the checks that a graph would have made.
 void check_counts(const Signature& arrays, const std::vector<Value>& inputs, const std::vector<Value>& weights) {
     const auto check = [](const Value& value, int64_t needed) {
-        if (value.elements() != needed) invalid(value.shape, " does not have the ", needed, " elements that are needed");
+        if (value.elements() != needed)
+            invalid(value.shape, " does not have the ", needed, " elements that are needed");
     };
-    for (size_t i = 0; i < inputs.size(); ++i) check(inputs[i], (i == 0 ? arrays.input : arrays.operands[i - 1]).elements());
+    for (size_t i = 0; i < inputs.size(); ++i)
+        check(inputs[i], (i == 0 ? arrays.input : arrays.operands[i - 1]).elements());
     for (size_t i = 0; i < weights.size(); ++i) check(weights[i], tools::elements_of(arrays.weights[i]));
 }
 
@@ -41,7 +43,8 @@ Value Builder::add(const Problem& problem, const std::vector<Value>& inputs, con
     check_counts(arrays, inputs, weights);
     // Past a few seconds' work, products of constants are left to the device.
     constexpr double kMostProducts = 4e9;
-    if (!are_constant(inputs) || (arrays.multiply_adds > 0 && (folded_products_ += arrays.multiply_adds) > kMostProducts))
+    if (!are_constant(inputs) ||
+        (arrays.multiply_adds > 0 && (folded_products_ += arrays.multiply_adds) > kMostProducts))
         return require(graph_.add(name_, problem, inputs, weights)).reshaped(like.shape);
     count_folded(like);
     tools::HostArray result =
@@ -79,7 +82,8 @@ Value Builder::concatenate(std::vector<Value> parts, size_t axis) {
 void Builder::count_folded(const Value& like) {
     check_shape(like);
     folded_bytes_ += like.bytes();
-    if (folded_bytes_ >= kMostBytes) unsupported("the constants that are worked out at load are over the limit of 2 GiB");
+    if (folded_bytes_ >= kMostBytes)
+        unsupported("the constants that are worked out at load are over the limit of 2 GiB");
 }
 
 Value Builder::fill(const Value& element, const Shape& shape) {

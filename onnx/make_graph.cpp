@@ -21,8 +21,8 @@ std::string declared_text(const Declaration& input) {
 std::map<std::string, int64_t> named_extents(const std::vector<Declaration>& inputs, const Shapes& shapes) {
     std::map<std::string, int64_t> extents;
     for (const auto& entry : shapes) {
-        const auto input = std::find_if(inputs.begin(), inputs.end(),
-                                        [&](const Declaration& one) { return one.name == entry.first; });
+        const auto input =
+            std::find_if(inputs.begin(), inputs.end(), [&](const Declaration& one) { return one.name == entry.first; });
         const auto& [name, shape] = entry;
         if (input == inputs.end()) {
             std::string names;
@@ -59,7 +59,9 @@ void check_stated_sizes(const Contents& contents) {
         const auto shape = contents.constants.find(node->input(0));
         if (shape == contents.constants.end()) continue;
         const auto type = node->attribute().empty() ? DataType::f32 : type_of(node->attribute(0).t().data_type());
-        about(subject_for(*node), [&] { counter.count_folded({type.value_or(DataType::u8), integers_in(shape->second)}); });
+        about(subject_for(*node), [&] {
+            counter.count_folded({type.value_or(DataType::u8), integers_in(shape->second)});
+        });
     }
 }
 
@@ -79,9 +81,10 @@ Graph make_graph(const Contents& contents, const Shapes& shapes) {
     Scope scope{contents};
     for (const auto& [name, value] : contents.constants) scope.entries.emplace(name, value);
     for (const Declaration& input : contents.inputs) {
-        scope.entries.emplace(input.name, about(text("input '", input.name, "'"), [&] {
-            return scope.builder.add_input(input.name, {input.type, shape_for(input, shapes, extents)});
-        }));
+        scope.entries.emplace(
+            input.name, about(text("input '", input.name, "'"), [&] {
+                return scope.builder.add_input(input.name, {input.type, shape_for(input, shapes, extents)});
+            }));
     }
     for (const schema::NodeProto* node : contents.nodes) about(subject_for(*node), [&] { convert(scope, *node); });
 
@@ -89,7 +92,8 @@ Graph make_graph(const Contents& contents, const Shapes& shapes) {
         const Value value = scope.find(output.name()).real();
         const int64_t declared = output.type().tensor_type().elem_type();
         if (type_of(declared).value_or(value.type) != value.type)
-            invalid("output '", output.name(), "' is declared ", type_name(declared), ", but is ", to_string(value.type));
+            invalid("output '", output.name(), "' is declared ", type_name(declared), ", but is ",
+                    to_string(value.type));
         require(scope.builder.graph().add_output(output.name(), value));
     }
     return std::move(scope.builder.graph());

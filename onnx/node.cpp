@@ -42,7 +42,8 @@ const Attribute* Node::attribute(const char* name, Attribute::AttributeType type
     for (const Attribute& one : proto_.attribute()) {
         if (one.name() != name) continue;
         if (found != nullptr) invalid("it has the attribute ", name, " twice");
-        if (one.type() != type) invalid("its attribute ", name, " is not of the type ", Attribute::AttributeType_Name(type));
+        if (one.type() != type)
+            invalid("its attribute ", name, " is not of the type ", Attribute::AttributeType_Name(type));
         found = &one;
     }
     return found;

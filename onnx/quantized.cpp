@@ -62,7 +62,8 @@ Scaling scaling_of(const Node& node, int first, const Shape& shape, int64_t axis
 }
 
 Value quantize(Builder& builder, const Value& real, const Scaling& scaling) {
-    if (!is_8_bit(scaling.stored_type)) unsupported("quantizing to ", to_string(scaling.stored_type), " is unsupported");
+    if (!is_8_bit(scaling.stored_type))
+        unsupported("quantizing to ", to_string(scaling.stored_type), " is unsupported");
     if (real.is_constant()) {
         return rescaled(builder, real, scaling, scaling.stored_type, [](double value, double scale, double zero) {
             return std::nearbyint(static_cast<float>(value) / static_cast<float>(scale)) + zero;
@@ -128,7 +129,8 @@ std::optional<LayerIn8Bit> LayerIn8Bit::of(const Layer& layer, int64_t channels)
     const auto is_legal = [](double scale) { return scale >= 0 && std::isfinite(scale); };
     LayerIn8Bit result{*input, *layer.output, {weights->stored}, {}, own.scales.size() > 1, {weights->stored.type}};
     if (!std::all_of(own.scales.begin(), own.scales.end(), is_legal) ||
-        (result.is_per_channel && (own.axis != layer.channel_axis || static_cast<int64_t>(own.scales.size()) != channels)))
+        (result.is_per_channel &&
+         (own.axis != layer.channel_axis || static_cast<int64_t>(own.scales.size()) != channels)))
         return std::nullopt;
 
     // The same range, in the input's type.
@@ -146,7 +148,8 @@ std::optional<LayerIn8Bit> LayerIn8Bit::of(const Layer& layer, int64_t channels)
     }
     result.weights.push_back(constant_of(DataType::f32, {channels}, own.scales));
     result.format.per_channel_zero_points = own.zero_points != Numbers(channels) || own.stored_type == DataType::u8;
-    if (result.format.per_channel_zero_points) result.weights.push_back(constant_of(own.stored_type, {channels}, own.zero_points));
+    if (result.format.per_channel_zero_points)
+        result.weights.push_back(constant_of(own.stored_type, {channels}, own.zero_points));
     return result;
 }
 

@@ -104,7 +104,8 @@ private:
         if (!port.type().has_tensor_type() && port.type().ByteSizeLong() > 0)
             return note("a sequence, a map or an optional", noun, port.name());
         const bool is_left_open = code == schema::TensorProto::UNDEFINED && noun == "output";
-        if ((!type_of(code) && !is_left_open) || code == schema::TensorProto::BOOL || code == schema::TensorProto::DOUBLE)
+        if ((!type_of(code) && !is_left_open) || code == schema::TensorProto::BOOL ||
+            code == schema::TensorProto::DOUBLE)
             note("the type " + type_name(code), noun, port.name());
     }
 

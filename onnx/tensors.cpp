@@ -59,11 +59,11 @@ std::optional<DataType> type_of(int64_t code) {
 }
 
 std::string type_name(int64_t code) {
-    constexpr std::array kNames = {
-        "undefined",    "float",          "uint8",      "int8",           "uint16",     "int16",
-        "int32",        "int64",          "string",     "bool",           "float16",    "double",
-        "uint32",       "uint64",         "complex64",  "complex128",     "bfloat16",   "float8e4m3fn",
-        "float8e4m3fnuz", "float8e5m2",   "float8e5m2fnuz", "uint4",      "int4",       "float4e2m1"};
+    constexpr std::array kNames = {"undefined",      "float",    "uint8",        "int8",           "uint16",
+                                   "int16",          "int32",    "int64",        "string",         "bool",
+                                   "float16",        "double",   "uint32",       "uint64",         "complex64",
+                                   "complex128",     "bfloat16", "float8e4m3fn", "float8e4m3fnuz", "float8e5m2",
+                                   "float8e5m2fnuz", "uint4",    "int4",         "float4e2m1"};
     return static_cast<size_t>(code) < kNames.size() ? kNames[code] : text("type ", code);
 }
 

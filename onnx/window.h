@@ -9,7 +9,6 @@ struct Window {
     // `weights` is the kernel's shape in them, for a node that has some.
     Window(const Node& node, const Shape& input, const std::optional<Shape>& weights);
 
-
     // Sets a description's window to two of the axes. For one that is `kNone`, the window has a single tap.
     static constexpr size_t kNone = SIZE_MAX;
     template <class Desc>
@@ -19,7 +18,8 @@ struct Window {
         desc.kernel = both(kernel);
         desc.stride = both(strides);
         desc.dilation = both(dilations);
-        desc.padding = same.value_or(Padding{at(before, rows, 0), at(after, rows, 0), at(before, columns, 0), at(after, columns, 0)});
+        desc.padding = same.value_or(
+            Padding{at(before, rows, 0), at(after, rows, 0), at(before, columns, 0), at(after, columns, 0)});
     }
 
     Integers kernel, strides, dilations, before, after;

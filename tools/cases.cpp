@@ -26,7 +26,8 @@ std::string tidy(const std::string& line) {
 
 // A label, or any other value, may end as a model's path does.
 bool is_model_path(const std::string& text) {
-    const std::vector<OperatorInfo> operators = has_extension(text, ".onnx") ? list_operators() : std::vector<OperatorInfo>();
+    const std::vector<OperatorInfo> operators =
+        has_extension(text, ".onnx") ? list_operators() : std::vector<OperatorInfo>();
     return !operators.empty() && std::none_of(operators.begin(), operators.end(), [&](const OperatorInfo& info) {
         return tidy(text).rfind(info.name + " ", 0) == 0 && text.find('=') != std::string::npos;
     });
@@ -122,7 +123,9 @@ std::vector<Case> read_cases(const Request& request) {
         }
     }
     if (cases.empty())
-        throw BadInput("no problem given: pass one, such as 'depthwise h=56 c=32 kernel=3', a .onnx model, or a --file that has some");
+        throw BadInput(
+            "no problem given: pass one, such as 'depthwise h=56 c=32 kernel=3', a .onnx model, or a --file that has "
+            "some");
     return cases;
 }
 

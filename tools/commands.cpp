@@ -85,5 +85,4 @@ int tune_command(const Request& request, double seconds, const std::string& outp
     return 0;
 }
 
-
 }  // namespace halops::tools

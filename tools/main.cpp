@@ -11,7 +11,8 @@ namespace {
 
 CLI::App* add_command(CLI::App& app, const std::string& name, const std::string& description, Request& request) {
     CLI::App* command = app.add_subcommand(name, description);
-    command->add_option("problem", request.words, "Such as 'depthwise h=56 c=32 kernel=3 pad=same post=relu6', or a .onnx model");
+    command->add_option("problem", request.words,
+                        "Such as 'depthwise h=56 c=32 kernel=3 pad=same post=relu6', or a .onnx model");
     command->add_option("--file", request.files, "A file of problems, one a line")->allow_extra_args(false);
     command->add_option("--list", request.lists, "A built-in list of problems")
         ->allow_extra_args(false)
@@ -35,8 +36,11 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
     };
     command->add_option_function<std::string>("--precision", set_precision, "`fast` trades some accuracy for speed")
         ->transform(CLI::IsMember({"exact", "fast"}, CLI::ignore_case));
-    command->add_option("--shape", request.shapes, "For a model's dynamic input: [NAME=]1x3x224x224")->allow_extra_args(false);
-    const auto set_type = [&request](const std::string& word) { request.type = word == "f16" ? DataType::f16 : DataType::f32; };
+    command->add_option("--shape", request.shapes, "For a model's dynamic input: [NAME=]1x3x224x224")
+        ->allow_extra_args(false);
+    const auto set_type = [&request](const std::string& word) {
+        request.type = word == "f16" ? DataType::f16 : DataType::f32;
+    };
     command->add_option_function<std::string>("--type", set_type, "Of a model's arithmetic")
         ->transform(CLI::IsMember({"f32", "f16"}, CLI::ignore_case));
     command->add_option("--keep-f32", request.keep_f32, "A model's node that stays in f32")->allow_extra_args(false);

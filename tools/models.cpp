@@ -59,12 +59,14 @@ void refuse_unused_options(const Request& request, bool has_models) {
     const std::vector<std::pair<const char*, bool>> for_models = {{"--shape", !request.shapes.empty()},
                                                                   {"--type", request.type.has_value()},
                                                                   {"--keep-f32", !request.keep_f32.empty()},
-{"--input", !request.inputs.empty()}, {"--no-rewrites", request.skips_rewrites}};
+                                                                  {"--input", !request.inputs.empty()},
+                                                                  {"--no-rewrites", request.skips_rewrites}};
     const std::vector<std::pair<const char*, bool>> for_problems = {
         {"--schedule", !request.options.schedule.empty()},
         {"--storage", request.options.storage != WeightStorage::automatic}};
     for (const auto& [option, is_given] : has_models ? for_problems : for_models) {
-        if (is_given) throw BadInput(option + std::string(has_models ? ": it is not for models" : ": it is only for models"));
+        if (is_given)
+            throw BadInput(option + std::string(has_models ? ": it is not for models" : ": it is only for models"));
     }
 }
 
@@ -74,8 +76,9 @@ std::vector<HostArray> ModelCase::inputs(uint32_t seed) const {
     std::vector<HostArray> arrays;
     for (const Graph::Port& input : graph.inputs()) {
         const auto found = given.find(arrays.size());
-        arrays.push_back(found != given.end() ? found->second
-                                              : random_values(input.value.type, input.value.elements(), seed + arrays.size()));
+        arrays.push_back(found != given.end()
+                             ? found->second
+                             : random_values(input.value.type, input.value.elements(), seed + arrays.size()));
     }
     return arrays;
 }
@@ -91,7 +94,8 @@ void ModelCase::require(const Status& status) const {
 }
 
 std::map<size_t, ModelCase> load_models(const Request& request, const std::vector<Case>& cases) {
-    refuse_unused_options(request, std::any_of(cases.begin(), cases.end(), [](const Case& one) { return one.is_model; }));
+    refuse_unused_options(request,
+                          std::any_of(cases.begin(), cases.end(), [](const Case& one) { return one.is_model; }));
     NetworkOptions options{request.type, request.keep_f32, request.options.precision, request.options.specialize};
     options.rewrite = !request.skips_rewrites;
     if (isatty(STDERR_FILENO) != 0 && !request.verbose) options.progress = show_progress;
@@ -118,14 +122,16 @@ std::map<size_t, std::string> assign(const std::string& option, const std::vecto
         if (index && !values.emplace(*index, word.substr(names[*index].size() + 1)).second)
             throw BadInput(option + ": " + list_of({names[*index]}) + " is given twice");
         if (!index && word.find('=') != std::string::npos && word[0] != '.' && word[0] != '/')
-            throw BadInput(option + ": " + list_of({word.substr(0, word.find('='))}) + " is not one of the model's, which are " + list_of(names));
+            throw BadInput(option + ": " + list_of({word.substr(0, word.find('='))}) +
+                           " is not one of the model's, which are " + list_of(names));
         if (!index) unnamed.push_back(word);
     }
     size_t next = 0;
     for (const std::string& word : unnamed) {
         while (values.count(next) != 0) ++next;
         if (next >= names.size())
-            throw BadInput(option + ": " + std::to_string(words.size()) + " given, but the model's are " + list_of(names));
+            throw BadInput(option + ": " + std::to_string(words.size()) + " given, but the model's are " +
+                           list_of(names));
         values[next] = word;
     }
     return values;
@@ -141,7 +147,8 @@ std::vector<Case> problems_of(const Context& context, const ModelCase& model) {
     std::vector<Case> cases;
     cases.reserve(times.size());
     for (const auto& entry : times) cases.push_back({entry.first, tools::require(parse_problem(entry.first))});
-    std::stable_sort(cases.begin(), cases.end(), [&](const Case& a, const Case& b) { return times[a.text] > times[b.text]; });
+    std::stable_sort(cases.begin(), cases.end(),
+                     [&](const Case& a, const Case& b) { return times[a.text] > times[b.text]; });
     return cases;
 }
 

@@ -34,7 +34,8 @@ Verdict compare(const HostArray& got, const HostArray& expected, double share, d
     size_t wrong = 0, first = 0;
     for (size_t i = 0, count = got.size(); i < count; ++i) {
         const double a = got.get(i), b = expected.get(i), difference = std::abs(a - b);
-        if (std::isfinite(difference)) verdict.error = std::max(verdict.error, difference / (largest > 0 ? largest : 1));
+        if (std::isfinite(difference))
+            verdict.error = std::max(verdict.error, difference / (largest > 0 ? largest : 1));
         if (difference <= allowed || a == b || (std::isnan(a) && std::isnan(b))) continue;
         if (wrong++ == 0) first = i;
     }
@@ -51,7 +52,8 @@ std::string named(const char* kind, const std::string& name) {
 
 class Judge {
 public:
-    Judge(const Context& context, const Graph& graph, const NetworkOptions& options, const std::vector<HostArray>& inputs)
+    Judge(const Context& context, const Graph& graph, const NetworkOptions& options,
+          const std::vector<HostArray>& inputs)
         : context_(context),
           graph_(graph),
           options_(options),
@@ -127,7 +129,8 @@ private:
         if (found == in_f16_.end() || !overflow_.empty()) return;
         double largest = largest_in(value);
         const char* what = "its values reach ";
-        for (size_t i = 0; found->second != nullptr && i < found->second->weights.size() && largest < kHalfOverflow; ++i) {
+        for (size_t i = 0; found->second != nullptr && i < found->second->weights.size() && largest < kHalfOverflow;
+             ++i) {
             largest = largest_in(found->second->weights[i]);
             what = "its weights reach ";
         }

@@ -39,7 +39,8 @@ std::vector<HostArray> NetworkTrial::run() const {
 }
 
 double NetworkTrial::time(double seconds) const {
-    return require(time_runs(context_.queue(), [&] { return network_.run(context_.queue(), arguments_); }, seconds));
+    return require(time_runs(
+        context_.queue(), [&] { return network_.run(context_.queue(), arguments_); }, seconds));
 }
 
 }  // namespace halops::tools

@@ -86,8 +86,8 @@ HostArray read_npy(const std::string& path, DataType type, const std::vector<int
     // A type's first character is its byte order.
     if (takes_f32 && header.type.find("f4") == 1) type = DataType::f32;
     if (header.type.empty() || header.type.substr(1) != type_code(type).substr(1)) {
-        throw BadInput(path + ": its type is '" + header.type + "', but " + reader + " needs " + to_string(type) + " ('" +
-                       type_code(type) + "')");
+        throw BadInput(path + ": its type is '" + header.type + "', but " + reader + " needs " + to_string(type) +
+                       " ('" + type_code(type) + "')");
     }
     if (header.shape != wanted) {
         throw BadInput(path + ": its shape is " + shape_text(header.shape) + ", but " + reader + " needs " +

@@ -109,7 +109,8 @@ int run_command(const Request& request, const RunFiles& files) {
     const std::vector<Case> cases = read_cases(request);
     if (cases.size() != 1) throw BadInput("run: " + std::to_string(cases.size()) + " problems given, but it takes one");
     require_one_schedule(request);
-    cases[0].is_model ? run_model(request, load_models(request, cases).at(0), files) : run_problem(request, cases[0], files);
+    cases[0].is_model ? run_model(request, load_models(request, cases).at(0), files)
+                      : run_problem(request, cases[0], files);
     return 0;
 }
 

@@ -17,7 +17,8 @@ Entry each(Node& node, DataType type, const Function& function) {
     std::array<Numbers, Count> inputs;
     for (size_t i = 0; i < Count; ++i) inputs[i] = numbers_in(expand(node.builder(), node.input(i), result.shape));
     for (size_t at = 0; at < inputs[0].size(); ++at)
-        inputs[0][at] = std::apply([&](const auto&... all) { return static_cast<double>(function(all[at]...)); }, inputs);
+        inputs[0][at] =
+            std::apply([&](const auto&... all) { return static_cast<double>(function(all[at]...)); }, inputs);
     return constant_of(type, result.shape, inputs[0]);
 }
 
@@ -79,7 +80,8 @@ Entry tile(Node& node) {
 
 Entry scatter(Node& node) {
     const Value data = node.input(0), places = node.input(1);
-    if (places.shape.empty() || places.shape.back() < 1 || places.shape.back() > static_cast<int64_t>(data.shape.size()))
+    if (places.shape.empty() || places.shape.back() < 1 ||
+        places.shape.back() > static_cast<int64_t>(data.shape.size()))
         invalid("indices of ", places.shape, " do not go with ", data.shape);
     const size_t depth = places.shape.back();
     Shape wanted(places.shape.begin(), places.shape.end() - 1);
@@ -98,8 +100,11 @@ Entry scatter(Node& node) {
         for (size_t axis = 0; axis < depth; ++axis) at = at * data.shape[axis] + index_in(*index++, data.shape[axis]);
         for (int64_t i = 0; i < run; ++i, ++update) {
             double& old = numbers[at * run + i];
-            old = how == "add" ? old + *update : how == "mul" ? old * *update
-                  : how == "max" ? std::max(old, *update) : how == "min" ? std::min(old, *update) : *update;
+            old = how == "add"   ? old + *update
+                  : how == "mul" ? old * *update
+                  : how == "max" ? std::max(old, *update)
+                  : how == "min" ? std::min(old, *update)
+                                 : *update;
         }
     }
     return constant_of(data.type, data.shape, numbers);
@@ -124,12 +129,14 @@ Rules at_load_rules() {
         {"Range", range, "ccc"},
         {"ScatterND", scatter, "ccc", "reduction=none|add|mul|max|min"},
         {"Shape", shape_node, "x", "start end", 1},
-        {"Size", [](Node& node) { return Entry(integer_constant(DataType::s64, {}, {node.entry(0).value.elements()})); },
-         "x", "", 1},
+        {"Size",
+         [](Node& node) { return Entry(integer_constant(DataType::s64, {}, {node.entry(0).value.elements()})); }, "x",
+         "", 1},
         {"Tile", tile, "cc", "", 6},
         {"Where",
          [](Node& node) {
-             return each<3>(node, node.input(1).type, [](double test, double a, double b) { return test != 0 ? a : b; });
+             return each<3>(node, node.input(1).type,
+                            [](double test, double a, double b) { return test != 0 ? a : b; });
          },
          "ccc"},
     };

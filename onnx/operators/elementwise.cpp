@@ -50,8 +50,8 @@ Value truncated(Builder& builder, const Value& value, DataType type) {
     const Value nearest = cast(builder, rounded(value), value.type);
     const Value sign = map(builder, nearest, {PostOp::clamp(-1, 1)});
     const Value outward = combine(builder, PostOp::mul(), combine(builder, PostOp::sub(), nearest, value), sign);
-    const Value went_out = map(builder, outward, {PostOp::clamp(0, 1), PostOp::sqrt(), PostOp::linear(0x1p13F, 0),
-                                                  PostOp::clamp(0, 1)});
+    const Value went_out =
+        map(builder, outward, {PostOp::clamp(0, 1), PostOp::sqrt(), PostOp::linear(0x1p13F, 0), PostOp::clamp(0, 1)});
     return rounded(combine(builder, PostOp::sub(), nearest, combine(builder, PostOp::mul(), went_out, sign)));
 }
 
@@ -89,7 +89,9 @@ Rules elementwise_rules() {
          },
          "x", "approximate=none|tanh"},
         {"HardSigmoid",
-         [](Node& node) { return mapped(node, PostOp::hard_sigmoid(node.real("alpha", 0.2F), node.real("beta", 0.5F))); },
+         [](Node& node) {
+             return mapped(node, PostOp::hard_sigmoid(node.real("alpha", 0.2F), node.real("beta", 0.5F)));
+         },
          "x", "alpha beta", 6},
         {"HardSwish", unary<PostOp::hard_swish>, "x"},
         {"LeakyRelu", [](Node& node) { return mapped(node, PostOp::leaky_relu(node.real("alpha", 0.01F))); }, "x",

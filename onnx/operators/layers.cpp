@@ -8,7 +8,8 @@ namespace halops::onnx::detail {
 namespace {
 
 template <class Desc>
-std::optional<Value> in_8_bit(Builder& builder, Desc desc, const Layer& layer, const TensorDesc& output, const Shape& shape) {
+std::optional<Value> in_8_bit(Builder& builder, Desc desc, const Layer& layer, const TensorDesc& output,
+                              const Shape& shape) {
     const auto form = LayerIn8Bit::of(layer, output.shape.c);
     if (!form) return std::nullopt;
     desc.input.type = form->input.stored.type;
@@ -56,7 +57,8 @@ Window describe_window(Desc& desc, const Node& node, const Layer& layer) {
 
 int64_t groups_of(const Node& node, int64_t channels) {
     const int64_t groups = node.integer("group", 1);
-    if (groups < 1 || groups > channels || channels % groups != 0) invalid(groups, " groups do not divide ", channels, " channels");
+    if (groups < 1 || groups > channels || channels % groups != 0)
+        invalid(groups, " groups do not divide ", channels, " channels");
     return groups;
 }
 
@@ -65,14 +67,16 @@ Value convolve(const Node& node, const Layer& layer) {
     describe_window(desc, node, layer);
     const Shape& weights = layer.weights.value.shape;
     const int64_t channels = desc.input.shape.c, groups = groups_of(node, channels);
-    if (weights[1] * groups != channels) invalid("weights of ", weights, " do not go with ", channels, " channels in ", groups, " groups");
+    if (weights[1] * groups != channels)
+        invalid("weights of ", weights, " do not go with ", channels, " channels in ", groups, " groups");
     if (groups == channels && groups > 1 && weights[0] % groups == 0)
         return apply_layer(node.builder(), DepthwiseConv2dDesc{desc, weights[0] / groups}, layer);
     return apply_layer(node.builder(), Conv2dDesc{desc, weights[0], groups}, layer);
 }
 
 Layer layer_of(const Node& node, size_t channel_axis) {
-    return {node.entry(0), node.entry(1), channel_axis, node.has_input(2) ? &node.entry(2) : nullptr, scaling_after(node)};
+    return {node.entry(0), node.entry(1), channel_axis, node.has_input(2) ? &node.entry(2) : nullptr,
+            scaling_after(node)};
 }
 
 Entry linear_conv(Node& node) {
@@ -104,11 +108,13 @@ Entry conv_transpose(Node& node) {
 
     // A size that is asked for sets the padding. What is missing goes after.
     const size_t rank = window.kernel.size();
-    Integers extra = window_list(node, "output_padding", 0, rank), sizes = node.integers("output_shape").value_or(Integers());
+    Integers extra = window_list(node, "output_padding", 0, rank),
+             sizes = node.integers("output_shape").value_or(Integers());
     if (!sizes.empty()) sizes = window_list(node, "output_shape", 0, sizes.size() == rank + 2 ? rank + 2 : rank);
     for (size_t i = 0; i < rank && (window.same || !sizes.empty()); ++i) {
         const int64_t size = sizes.empty() ? input[i + 2] * window.strides[i] : sizes[sizes.size() - rank + i];
-        const int64_t excess = (input[i + 2] - 1) * window.strides[i] - size + (window.kernel[i] - 1) * window.dilations[i] + 1 + extra[i];
+        const int64_t excess =
+            (input[i + 2] - 1) * window.strides[i] - size + (window.kernel[i] - 1) * window.dilations[i] + 1 + extra[i];
         const int64_t cut = std::max<int64_t>(excess, 0);
         window.before[i] = window.same && !window.same->is_same_lower() ? cut / 2 : cut - cut / 2;
         window.after[i] = cut - window.before[i];
@@ -127,7 +133,8 @@ bool is_constant_matrix(const Entry& entry) {
 // A product with a constant is a 1x1 convolution, whose pixels are the rows.
 Value project(Builder& builder, const Layer& layer) {
     const Shape &rows = layer.input.value.shape, &matrix = layer.weights.value.shape;
-    if (rows.empty() || rows.back() != matrix[1 - layer.channel_axis]) invalid(rows, " does not go with a matrix of ", matrix);
+    if (rows.empty() || rows.back() != matrix[1 - layer.channel_axis])
+        invalid(rows, " does not go with a matrix of ", matrix);
     Conv2dDesc desc{{layer.input.value.tensor(Layout::nhwc)}, matrix[layer.channel_axis]};
     desc.weight_order = layer.channel_axis == 0 ? WeightOrder::oihw : WeightOrder::hwio;
     return apply_layer(builder, desc, layer);
@@ -166,7 +173,8 @@ Entry matmul(Node& node) {
 
 Entry gemm(Node& node) {
     Builder& builder = node.builder();
-    if (node.entry(0).value.shape.size() != 2 || node.entry(1).value.shape.size() != 2) invalid("both sides must have two axes");
+    if (node.entry(0).value.shape.size() != 2 || node.entry(1).value.shape.size() != 2)
+        invalid("both sides must have two axes");
     const float alpha = node.real("alpha", 1), beta = node.real("beta", 1);
     const bool transposes_right = node.integer("transB", 0) != 0;
     Entry left = node.integer("transA", 0) != 0 ? transpose(builder, node.input(0), {1, 0}) : node.entry(0);
@@ -182,25 +190,30 @@ Entry gemm(Node& node) {
         if (addend == nullptr && alpha == 1) layer.output = scaling_after(node);
         result = project(builder, layer);
     } else {
-        result = multiply(builder, left.real(), transposes_right ? transpose(builder, node.input(1), {1, 0}) : node.input(1));
+        result = multiply(builder, left.real(),
+                          transposes_right ? transpose(builder, node.input(1), {1, 0}) : node.input(1));
     }
     const auto times = [&](const Value& value, float factor) {
         return factor == 1 ? value : map(builder, value, {PostOp::linear(factor, 0)});
     };
     result = times(result, alpha);
     if (addend == nullptr) return result;
-    if (broadcast(result.shape, addend->value.shape) != result.shape) invalid(addend->value.shape, " does not go with ", result.shape);
+    if (broadcast(result.shape, addend->value.shape) != result.shape)
+        invalid(addend->value.shape, " does not go with ", result.shape);
     return combine(builder, PostOp::add(), result, times(addend->real(), beta));
 }
 
 }  // namespace
 
 Rules layer_rules() {
-    constexpr const char* kWindow = "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape pads strides";
+    constexpr const char* kWindow =
+        "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape pads strides";
     return {
         {"Conv", [](Node& node) { return Entry(convolve(node, layer_of(node, 0))); }, "xcc", kWindow, 1},
         {"ConvTranspose", conv_transpose, "xcc",
-         "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape output_padding output_shape pads strides", 1},
+         "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape output_padding output_shape pads "
+         "strides",
+         1},
         {"Gemm", gemm, "xxx", "alpha beta transA transB"},
         {"MatMul", matmul, "xx", "", 1},
         {"QLinearConv", linear_conv, "xcccccccc", kWindow},

@@ -16,7 +16,7 @@ Integers required(const Node& node, const char* name, int input) {
 
 Entry dropout(Node& node) {
     const bool trains = node.has_input(2) && node.scalar_input(2) != 0;
-    if (trains && !(node.has_input(1) && uniform_number(node.input(1)) == 0.0)) unsupported("training_mode is unsupported");
+    if (trains && !(node.has_input(1) && node.scalar_input(1) == 0)) unsupported("training_mode is unsupported");
     return node.entry(0);
 }
 
@@ -26,7 +26,8 @@ Entry reshape(Node& node) {
     Value result{value.type, asked};
     std::optional<size_t> open;
     for (size_t i = 0; i < asked.size(); ++i) {
-        if (asked[i] == 0 && node.integer("allowzero", 0) == 0) result.shape[i] = value.shape[axis_in(i, value.shape.size())];
+        if (asked[i] == 0 && node.integer("allowzero", 0) == 0)
+            result.shape[i] = value.shape[axis_in(i, value.shape.size())];
         if (asked[i] == -1 && !open) result.shape[*(open = i)] = 1;
     }
     check_shape(result);
@@ -79,7 +80,8 @@ Entry transpose_node(Node& node) {
 Entry concat(Node& node) {
     std::vector<Value> parts = {node.input(0)};
     for (int i = 1; i < node.input_count(); ++i) parts.push_back(node.input(i));
-    const auto model = std::find_if(parts.begin(), parts.end() - 1, [](const Value& part) { return part.elements() > 0; });
+    const auto model =
+        std::find_if(parts.begin(), parts.end() - 1, [](const Value& part) { return part.elements() > 0; });
     const size_t axis = axis_in(node.integer("axis"), model->shape.size());
     return node.builder().concatenate(parts, axis);
 }
@@ -159,7 +161,8 @@ Entry gather(Node& node) {
     for (size_t first = 0, next = 0; first < indices.size(); first = next) {
         const int64_t step = first + 1 < indices.size() ? indices[first + 1] - indices[first] : 1;
         for (next = first + 1; next < indices.size() && indices[next] - indices[next - 1] == step;) ++next;
-        if (parts.size() == kMostRuns) unsupported("its indices are over the limit of ", kMostRuns, " evenly spaced runs");
+        if (parts.size() == kMostRuns)
+            unsupported("its indices are over the limit of ", kMostRuns, " evenly spaced runs");
         parts.push_back(slice(node.builder(), value, axis, {indices[first], static_cast<int64_t>(next - first), step}));
     }
     return node.builder().concatenate(parts, axis).reshaped(shape);
@@ -176,7 +179,7 @@ Entry move_blocks(Node& node) {
     if (value.shape.size() != 4) invalid("its input is ", value.shape, ", but must have four axes");
     const TensorDesc image = value.tensor(Layout::nchw);
     const int64_t block = node.integer("blocksize");
-    const CopyDesc desc = node.op() == "SpaceToDepth"          ? CopyDesc::space_to_depth(image, block)
+    const CopyDesc desc = node.op() == "SpaceToDepth"         ? CopyDesc::space_to_depth(image, block)
                           : node.word("mode", "DCR") == "CRD" ? CopyDesc::pixel_shuffle(image, block)
                                                               : CopyDesc::depth_to_space(image, block);
     const auto [n, h, w, c] = require(Copy::output_desc(desc)).shape;
@@ -208,7 +211,9 @@ Entry pad(Node& node) {
     CopyDesc desc = copy_of(value);
     const std::string mode = node.word("mode", "constant");
     desc.borders = borders;
-    desc.border_mode = mode == "reflect" ? BorderMode::reflect : mode == "edge" ? BorderMode::edge : BorderMode::constant;
+    desc.border_mode = mode == "reflect" ? BorderMode::reflect
+                       : mode == "edge"  ? BorderMode::edge
+                                         : BorderMode::constant;
     const bool has_value = node.has_input(2) && node.input(2).elements() > 0;
     const double filling = has_value ? node.scalar_input(2) : node.real("value", 0);
     if (mode == "constant") desc.border_value = static_cast<float>(filling);
@@ -232,7 +237,7 @@ Rules moving_rules() {
     return {
         {"Concat", concat, "x*", "axis", 4},
         {"DepthToSpace", move_blocks, "x", "blocksize mode=DCR|CRD", 1},
-        {"Dropout", dropout, "xxc", "ratio seed"},
+        {"Dropout", dropout, "xcc", "ratio seed"},
         {"Expand", expand_node, "xc"},
         {"Flatten", flatten, "x", "axis", 1},
         {"Gather", gather, "xc", "axis", 1},

@@ -88,7 +88,8 @@ Value scaled_and_shifted(Builder& builder, const Value& value, const Value& scal
 Value by_channel(const Node& node, int index, const Value& value) {
     const Value array = node.input(index);
     const int64_t channels = value.shape.size() > 1 ? value.shape[1] : 1;
-    if (array.elements() != channels) invalid("its input ", index, " is ", array.shape, ", for ", channels, " channels");
+    if (array.elements() != channels)
+        invalid("its input ", index, " is ", array.shape, ", for ", channels, " channels");
     Shape shape(std::max<size_t>(value.shape.size(), 2) - 1, 1);
     shape[0] = channels;
     return array.reshaped(shape);
@@ -100,7 +101,9 @@ Entry layer_norm(Node& node) {
     const size_t rank = value.shape.size();
     const std::vector<bool> chosen = axes_from(axis_in(node.integer("axis", -1), rank), rank, rank);
     if (node.is_read(1) || node.is_read(2)) {
-        const auto mean_of = [&](const Value& terms) { return reduce(builder, {{}, {}, ReduceKind::mean}, terms, chosen); };
+        const auto mean_of = [&](const Value& terms) {
+            return reduce(builder, {{}, {}, ReduceKind::mean}, terms, chosen);
+        };
         const Value wide = cast(builder, value, DataType::f32), mean = mean_of(wide);
         const Value variance = mean_of(map(builder, combine(builder, PostOp::sub(), wide, mean), {PostOp::square()}));
         node.set_output(1, mean);
@@ -117,8 +120,10 @@ Entry group_norm(Node& node) {
     if (shape.size() < 2) invalid("its input is ", shape, ", but needs a batch and channels");
     const size_t last = std::max<size_t>(shape.size() - 1, 2);
     const bool has_groups = node.op() == "GroupNormalization";
-    NormalizeDesc desc{TensorDesc::nchw(working_type({value}), shape[0], shape[1], extent_of(shape, 2, last), extent_of(shape, last)),
-                       {}, has_groups ? NormalizeKind::group : NormalizeKind::instance};
+    NormalizeDesc desc{
+        TensorDesc::nchw(working_type({value}), shape[0], shape[1], extent_of(shape, 2, last), extent_of(shape, last)),
+        {},
+        has_groups ? NormalizeKind::group : NormalizeKind::instance};
     if (has_groups) desc.groups = node.integer("num_groups");
     desc.epsilon = node.real("epsilon", 1e-5F);
     Value result = node.builder().add(desc, {value}, value);

@@ -23,7 +23,8 @@ Rules quantizing_rules() {
     return {
         {"DequantizeLinear", dequantize_node, "xcc", "axis block_size=0 output_dtype=undefined|float|float16"},
         // Saturation is a choice only for 8-bit floats.
-        {"QuantizeLinear", quantize_node, "xcc", "axis block_size=0 output_dtype=undefined|uint8|int8 precision=0|1 saturate"},
+        {"QuantizeLinear", quantize_node, "xcc",
+         "axis block_size=0 output_dtype=undefined|uint8|int8 precision=0|1 saturate"},
     };
 }
 

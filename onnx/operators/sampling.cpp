@@ -9,7 +9,8 @@
 namespace halops::onnx::detail {
 namespace {
 
-// Two neighbouring axes of a value, as an image's rows and columns. With one only, the other stands for what is beside it.
+// Two neighbouring axes of a value, as an image's rows and columns. With one only, the other stands for what is beside
+// it.
 struct Plane {
     size_t rows, columns;  // Either may be `Window::kNone`.
 
@@ -18,7 +19,8 @@ struct Plane {
         const int64_t h = rows == Window::kNone ? 1 : shape[rows], after = extent_of(shape, rest);
         const int64_t n = extent_of(shape, 0, std::min<size_t>(first, 1)), c = extent_of(shape, 1, first);
         if (columns == Window::kNone) return TensorDesc::nchw(type, n, c, h, after);
-        return after == 1 ? TensorDesc::nchw(type, n, c, h, shape[columns]) : TensorDesc::nhwc(type, n * c, h, shape[columns], after);
+        return after == 1 ? TensorDesc::nchw(type, n, c, h, shape[columns])
+                          : TensorDesc::nhwc(type, n * c, h, shape[columns], after);
     }
 
     Value apply(Builder& builder, const Problem& problem, const Value& value) const {
@@ -77,9 +79,11 @@ ResizeDesc resize_modes(const Node& node) {
     };
     ResizeDesc desc;
     desc.interpolation = node.word("mode", "nearest") == "nearest" ? Interpolation::nearest : Interpolation::bilinear;
-    desc.coordinates = static_cast<Coordinates>(choose(
-        "coordinate_transformation_mode", {"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn"}));
-    desc.nearest = static_cast<NearestRounding>(choose("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
+    desc.coordinates = static_cast<Coordinates>(
+        choose("coordinate_transformation_mode",
+               {"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_half_pixel_for_nn"}));
+    desc.nearest = static_cast<NearestRounding>(
+        choose("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
     return desc;
 }
 
@@ -102,7 +106,8 @@ Targets targets_of(const Node& node, const Shape& shape, bool is_old) {
         targets.numbers.assign(shape.begin(), shape.end());
     }
     const std::optional<Integers> axes = node.integers("axes");
-    if (given.size() != (axes ? axes->size() : shape.size())) invalid("it has ", given.size(), " scales or sizes for ", shape);
+    if (given.size() != (axes ? axes->size() : shape.size()))
+        invalid("it has ", given.size(), " scales or sizes for ", shape);
     for (size_t i = 0; i < given.size(); ++i) {
         if (!(given[i] > 0 && given[i] < 0x1p31)) invalid("a scale or a size of ", given[i], " is out of range");
         targets.numbers[axes ? axis_in((*axes)[i], shape.size()) : i] = given[i];
@@ -122,8 +127,9 @@ Value resize_plane(Builder& builder, ResizeDesc desc, const Value& value, const 
         const float length = static_cast<float>(wanted[i]) * static_cast<float>(extents[i]);
         if (desc.coordinates == Coordinates::align_corners && !targets.are_sizes && length != std::floor(length))
             unsupported("align_corners is unsupported with a scale that gives no whole size; export it with sizes");
-        const bool keeps_pixels = desc.interpolation == Interpolation::nearest &&
-                                  (desc.nearest == NearestRounding::floor || desc.nearest == NearestRounding::round_prefer_floor);
+        const bool keeps_pixels =
+            desc.interpolation == Interpolation::nearest &&
+            (desc.nearest == NearestRounding::floor || desc.nearest == NearestRounding::round_prefer_floor);
         if (desc.coordinates == Coordinates::tf_half_pixel_for_nn && wanted[i] == same && !keeps_pixels)
             unsupported("tf_half_pixel_for_nn is unsupported where it would shift an axis that keeps its size");
     }
@@ -167,7 +173,8 @@ Rules sampling_rules() {
         {"Resize", resize, "xxcc",
          "antialias=0 axes coordinate_transformation_mode=half_pixel|pytorch_half_pixel|align_corners|asymmetric|"
          "tf_half_pixel_for_nn keep_aspect_ratio_policy=stretch mode=nearest|linear "
-         "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil cubic_coeff_a exclude_outside extrapolation_value"},
+         "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil cubic_coeff_a exclude_outside "
+         "extrapolation_value"},
         {"Upsample", resize, "xc", "mode=nearest|linear|bilinear scales"},
     };
 }

@@ -51,8 +51,9 @@ public:
         const std::vector<HostArray> inputs = model.inputs(1);
         const NetworkTrial trial = model.trial(context_, inputs);
         Row row{model.name, "network", "", true};
-        const Verdict verdict = settings_.skips_check ? Verdict{NAN, {}}
-                                : judge_network(context_, model.graph, model.options, inputs, trial.run());
+        const Verdict verdict = settings_.skips_check
+                                    ? Verdict{NAN, {}}
+                                    : judge_network(context_, model.graph, model.options, inputs, trial.run());
         row.error = verdict.error;
         std::vector<Workload::LaunchTime> launches;
         for (const NetworkPlan::Step& step : trial.network().plan().steps) {
@@ -140,7 +141,8 @@ int bench_command(const Request& request, const Settings& settings) {
     const Context context = open_context(request);
     const std::vector<std::vector<Options>> rows = rows_of(context, cases, request.options);
     Session session(context, settings, request.wants_all_schedules());
-    for (size_t i = 0; i < cases.size(); ++i) cases[i].is_model ? session.add(models.at(i)) : session.add(cases[i], rows[i]);
+    for (size_t i = 0; i < cases.size(); ++i)
+        cases[i].is_model ? session.add(models.at(i)) : session.add(cases[i], rows[i]);
     print_table(std::cout, session.rows(), context.device().name, measure_roofline(context), request.options.precision,
                 settings.format);
     return session.failed() ? 1 : 0;

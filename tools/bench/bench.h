@@ -8,8 +8,8 @@ namespace halops::bench {
 struct Settings {
     std::string format = "table";
     double seconds = 0.05;
-    bool unfused = false;  // After each operator with post-ops, a row that runs them as a second launch.
-    bool profile = false;  // After each row, one for each of its launches.
+    bool unfused = false;      // After each operator with post-ops, a row that runs them as a second launch.
+    bool profile = false;      // After each row, one for each of its launches.
     bool skips_check = false;  // For models, whose reference can take minutes at a large batch.
 };
 

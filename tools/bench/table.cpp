@@ -29,7 +29,7 @@ Json record(const Row& row, const Roofline& roofline) {
             {"gflop_per_s", timed(row.flops / row.time_us / 1e3)},
             {"roofline_percent",
              timed(100 * std::max(row.bytes / roofline.bytes_per_us, row.flops / roofline.flops_per_us) / row.time_us)},
-{"error", std::isnan(row.error) ? Json() : Json(rounded(row.error, 2))},
+            {"error", std::isnan(row.error) ? Json() : Json(rounded(row.error, 2))},
             {"storage", row.storage},
             {"default", row.is_default}};
 }

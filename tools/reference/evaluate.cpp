@@ -24,7 +24,8 @@ HostArray evaluate_node(const Graph::Node& node, std::vector<HostArray> inputs) 
 
 }  // namespace
 
-HostArray evaluate(const Problem& problem, std::vector<HostArray> inputs, std::vector<HostArray> weights, DataType type) {
+HostArray evaluate(const Problem& problem, std::vector<HostArray> inputs, std::vector<HostArray> weights,
+                   DataType type) {
     Sample sample;
     sample.input = std::move(inputs[0]);
     sample.operands.assign(std::make_move_iterator(inputs.begin() + 1), std::make_move_iterator(inputs.end()));

@@ -6,7 +6,8 @@
 namespace halops::tools {
 
 // The arrays are those of `Graph::add`. The output is rounded to `type`.
-HostArray evaluate(const Problem& problem, std::vector<HostArray> inputs, std::vector<HostArray> weights, DataType type);
+HostArray evaluate(const Problem& problem, std::vector<HostArray> inputs, std::vector<HostArray> weights,
+                   DataType type);
 
 // A concatenation, whose parts each have so many rows before its axis.
 std::vector<uint8_t> interleave(const std::vector<const std::vector<uint8_t>*>& parts, size_t rows);

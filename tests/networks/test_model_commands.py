@@ -1,0 +1,124 @@
+import csv
+import json
+import re
+import resource
+
+import numpy as np
+import pytest
+from blocks import build, resnet
+from models import Model
+
+
+@pytest.fixture
+def dynamic():
+    m = Model()
+    a, b = m.input(2, 3, name="a=1", declared=["batch", 3]), m.input(2, 1, name="b", declared=["batch", 1])
+    return m.finish(m.Add(a, b), m.Sub(a, b)), m.feeds
+
+
+def test_shapes_fix_dynamic_axes(command, dynamic):
+    model = dynamic[0]
+    assert "input 'a=1': it is dynamic, [batch, 3]" in command.refusal(model)
+    for shapes in ["--shape", "5x3"], ["--shape", "b=5x1"], ["--shape", "b=5,1", "--shape", "a=1=5X3"]:
+        assert "w=5 c=3" in command.problems(model, *shapes)[0]
+    assert "which 5x4 does not fit" in command.refusal(model, "--shape", "5x4")
+    assert "'c' is not one of the model's, which are 'a=1', 'b'" in command.refusal(model, "--shape", "c=5x3")
+    assert "'5x' is not a shape" in command.refusal(model, "--shape", "5x")
+    assert "it is only for models" in command.refusal("post_ops h=1 c=1", "--type", "f16")
+    assert "it is not for models" in command.refusal(model, "--shape", "5x3", "--schedule", "general")
+    assert "takes options" in command.refusal(model, "type=f16")
+
+
+def test_run_takes_files_in_order_or_by_name(command, dynamic, tmp_path):
+    model, feeds = dynamic
+    a, b = feeds.values()
+    command.save(feeds)
+    command("run", model, "--input", "x0.npy", "x1.npy", "--output", "sum.npy", "--output", "difference.npy")
+    np.testing.assert_array_equal(np.load(tmp_path / "sum.npy"), a + b)
+    command("run", model, "--input", "b=x1.npy", "--input", "x0.npy", "--output", "value1_0=only.npy")
+    np.testing.assert_array_equal(np.load(tmp_path / "only.npy"), a - b)
+
+    inputs, files = ["--input", "x0.npy", "x1.npy"], set(tmp_path.iterdir())
+    assert "none given for 'b'" in command("run", model, *inputs[:2], "--output", "y.npy", "z.npy", status=2)
+    assert "1 given, but the model has 2" in command("run", model, *inputs, "--output", "y.npy", status=2)
+    assert "given twice" in command("run", model, *inputs, "--output", "y.npy", "./y.npy", status=2)
+    assert "cannot write" in command("run", model, *inputs, "--output", "y.npy", "absent/z.npy", status=2)
+    np.save(tmp_path / "x1.npy", b.astype(np.float64))
+    assert "but input 'b' needs f32" in command("run", model, *inputs, "--output", "y.npy", "z.npy", status=2)
+    assert set(tmp_path.iterdir()) == files
+
+
+def test_explain_check_bench_and_tune_take_a_model(command, tmp_path):
+    model = build(resnet)[0]
+    lines = command("explain", model, "--source").splitlines()
+    count = int(re.fullmatch(r"(\d+) launches, [1-9]\d* bytes of workspace", lines[-1])[1])
+    assert sum("__kernel" in line for line in lines) >= count
+    assert any(
+        re.search(r"\d\. conv .*post=relu  \[\w+\]  for Conv0, BatchNormalization1, Relu2$", line) for line in lines
+    )
+    assert command("check", model, "post_ops h=1 c=1").endswith("2 passed, 0 failed\n")
+
+    rows = json.loads(command("bench", model, "--profile", "--format", "json", "--min-time", "0.001"))
+    assert len(rows) == count + 1 and rows[0]["problem"] == "m.onnx" and rows[0]["error"] < 1e-4
+    assert all(row["time_us"] > 0 for row in rows)
+
+    m = Model()
+    x = m.input(1, 16, 16, 16)
+    model = m.finish(m.conv(m.Relu(m.conv(m.Relu(m.conv(m.Relu(m.conv(x, 16, 16)), 16, 16)), 16, 16)), 16, 64, 5))
+    steps = re.findall(
+        r"^\[(\d+)/(\d+)\] (.*?)  ", command("tune", model, "--seconds", "0.01", "--output", "t.json"), re.M
+    )
+    assert "kernel=5" in steps[0][2] and int(steps[0][1]) == len({step[2] for step in steps}) == 4
+    assert "launches" in command("explain", model, "--tuning", "t.json")
+
+
+def test_check_names_a_node_that_overflows_f16_and_keeping_it_cures_that(command):
+    m = Model()
+    x = m.input(1, 8, 6, 6)
+    m.feeds[x][:] = 200
+    x = m.Conv(x, np.full((8, 1, 3, 3), 50, np.float32), group=8, pads=[1] * 4, name="wide")
+    model = m.finish(m.Conv(x, np.full((8, 8, 1, 1), 1 / 1024, np.float32), name="narrow"))
+    inputs = command.save(m.feeds)
+    assert "node 'wide' overflows f16: its values reach 90000" in command(
+        "check", model, *inputs, "--type", "f16", status=1
+    )
+    assert "1 passed" in command("check", model, "--type", "f16")
+    assert "1 passed" in command("check", model, *inputs, "--type", "f16", "--keep-f32", "wide")
+    command.compare(model, m.feeds, "--type", "f16", "--keep-f32", "wide", bound=1e-4)
+    assert "no node that computes is named wid" in command.refusal(model, "--keep-f32", "wid")
+
+
+def test_check_names_the_first_node_that_is_off(command):
+    m = Model()
+    x = m.Add(m.Relu(m.input(1, 64)), m.uniform(64, low=2000, high=2001), name="large")
+    model = m.finish(m.Tanh(m.Sub(x, m.ReduceMean(x), name="cancels")))
+    assert "node 'cancels' is the first that is off" in command("check", model, "--type", "f16", status=1)
+
+
+def test_names_stay_text(command, tmp_path):
+    name = '=1+1 */ "x", |*y*| \x1b[2J\n#error é'
+    m = Model()
+    model = m.finish(m.Relu(m.input(1, 4, name=name), name=name))
+    assert command.plan(model)["launches"][0]["nodes"] == [name]
+    text = command("explain", model, "--source", "--specialize")
+    assert "\x1b" not in text and text.count("#error é") == 1 and r"\x1b[2J\x0a#error é" in text
+    assert r"\x1b[2J\x0a" in command.refusal(m.finish(m.LRN(name, name=name)))
+
+    (tmp_path / "=a|b,c.onnx").write_bytes(model.SerializeToString())
+    rows = list(csv.reader(command("bench", "=a|b,c.onnx", "--format", "csv", "--min-time", "0.001").splitlines()))
+    assert rows[1][0] == "'=a|b,c.onnx"
+
+
+def test_a_long_chain_loads_on_a_small_stack(command):
+    m = Model()
+    x = m.input(1, 4, 2, 2)
+    for i in range(10_000):
+        x = [m.Tanh, m.Transpose, m.Identity, lambda x: m.Add(x, x)][i % 4](x)
+    output = command(
+        "explain",
+        m.finish(x),
+        "--as",
+        "gpu",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (2**18, 2**18)),
+    )
+    assert re.search(r"\n2\d\d\d launches", output)

@@ -1,0 +1,98 @@
+"""ONNX's own tests of every operator that we promise: Debian's up to opset 17, and the onnx package's after that."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from models import assert_close
+
+import onnx
+from onnx import numpy_helper
+
+MANUAL = (Path(__file__).parents[2] / "docs/onnx.md").read_text()
+PROMISED = set(re.findall(r"`([A-Z]\w+)`", MANUAL.split("## Operators")[1].split("\n## ")[0]))
+SUITES = {
+    Path("/usr/share/libonnx-testdata/data/node"): range(18),
+    Path(onnx.__file__).parent / "backend/test/data/node": range(18, 24),
+}
+
+# The tests of what is not promised, and what the refusal must name.
+REFUSED = {
+    r"resize.*cubic": "mode=cubic",
+    r"resize.*antialias": "antialias=1",
+    r"resize.*crop_and_resize": "tf_crop_and_resize",
+    r"resize.*symmetric": "half_pixel_symmetric",
+    r"resize.*not_(larger|smaller)": "keep_aspect_ratio_policy",
+    r"resize_downsample_scales_linear_align_corners": "align_corners",
+    r"wrap_pad": "mode=wrap",
+    r"batchnorm.*training_mode": "training_mode=1",
+    r"training_dropout(_default)?$": "training_mode",
+    r"dropout.*mask|with_argmax": "with its output 1",
+    r"blocked": "block_size",
+    r"quantizelinear.*int16": "16",
+    r"identity_(sequence|opt)": "a sequence",
+    r"(?i)(bfloat16|string|e4m3|e5m2|e2m1|int4|double|bool)": "(?i)bfloat16|string|float8|float4|int4|double|bool",
+    r"(equal|greater|less|not)(_|$)": "bool",
+    r"float64": "double",
+    r"convtranspose_3d": "3-D",
+}
+
+
+def cases():
+    for folder, opsets in SUITES.items():
+        assert folder.is_dir(), f"{folder} is missing; scripts/test installs it"
+        for path in sorted(folder.glob("*/model.onnx")):
+            model = onnx.load(path)
+            is_promised = all(node.op_type in PROMISED and not node.domain for node in model.graph.node)
+            if is_promised and "expanded" not in path.parent.name and model.opset_import[0].version in opsets:
+                yield pytest.param(path.parent, id=f"{path.parent.name}-{model.opset_import[0].version}")
+
+
+def tensors(folder, kind):
+    return [onnx.load_tensor(path) for path in sorted(folder.glob(f"test_data_set_0/{kind}_*.pb"))]
+
+
+def test_the_manual_lists_the_operators():
+    assert len(PROMISED) == 83
+
+
+@pytest.mark.parametrize("folder", list(cases()))
+def test_operator(command, folder):
+    model = onnx.load(folder / "model.onnx")
+    reason = next((reason for name, reason in REFUSED.items() if re.search(name, folder.name)), None)
+    is_plain = all(value.type.HasField("tensor_type") for value in model.graph.input)
+    names = [value.name for value in model.graph.input]
+    given = dict(zip(names, tensors(folder, "input"), strict=True)) if is_plain else {}
+    for i, tensor in enumerate(given.values()):
+        np.save(command.folder / f"x{i}.npy", numpy_helper.to_array(tensor))
+    outputs = [f"y{i}.npy" for i in range(len(model.graph.output))]
+
+    # An input is made a constant only if it is refused otherwise.
+    while True:
+        inputs = [f"--input={name}=x{names.index(name)}.npy" for name in given]
+        result = command.call("run", model, *inputs, "--output", *outputs)
+        if found := re.search(r"whose input (\d+) is not a constant", result.stderr):
+            fixed = [model.graph.node[-1].input[int(found[1])]]
+        elif given and re.search(
+            "but for (shapes and )?constants|a power of|type (bool|double) .*input", result.stderr
+        ):
+            fixed = list(given)
+        else:
+            break
+        for name in fixed:
+            model.graph.initializer.append(given.pop(name))
+            model.graph.initializer[-1].name = name
+    if reason is not None and result.returncode == 2:
+        assert re.search(reason, result.stderr)
+        return
+
+    assert result.returncode == 0, result.stderr
+    for file, tensor in zip(outputs, tensors(folder, "output"), strict=True):
+        got, wanted = np.load(command.folder / file), numpy_helper.to_array(tensor)
+        if model.graph.node[-1].op_type in ("QuantizeLinear", "QLinearConv"):
+            assert got.dtype == wanted.dtype and np.abs(got.astype(int) - wanted).max() <= 1
+        else:
+            # One test's values were typed in, with four digits.
+            is_coarse = got.dtype == np.float16 or "averagepool_2d_ceil_last_window" in folder.name
+            assert_close(got, wanted, 1e-3 if is_coarse else 1e-5)

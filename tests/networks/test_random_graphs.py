@@ -1,0 +1,119 @@
+"""Seeded random graphs, with rewrites and without. The command fills the workspace with NaN before each run."""
+
+import os
+
+import numpy as np
+import pytest
+from models import Model, assert_close, by_onnx_runtime
+
+
+class Grower:
+    """Each step reads any earlier value, so many are shared, and returns its output with that output's shape."""
+
+    def __init__(self, seed):
+        self.m = Model(seed=seed)
+        self.pick = lambda items: items[self.m.random.integers(len(items))]
+        shape = (self.pick([1, 2]), self.pick([3, 4, 8]), self.pick([2, 4, 6]), self.pick([4, 5, 6]))
+        self.values = [(self.m.input(*shape), shape) for _ in range(self.pick([1, 2]))]
+
+    def activate(self, x, shape):
+        m = self.m
+        return self.pick([m.Relu, m.Neg, m.Identity, m.Tanh, lambda x: m.Mul(x, m.Sigmoid(x))])(x), shape
+
+    def with_constant(self, x, shape):
+        own = [self.pick([1, extent]) for extent in shape] if self.pick([0, 1]) else self.pick([[], [shape[1], 1, 1]])
+        sides = [x, self.m.uniform(*own, low=0.5, high=1.5)]
+        return getattr(self.m, self.pick(["Add", "Sub", "Mul", "Min"]))(*sides[:: self.pick([1, -1])]), shape
+
+    def combine(self, x, shape):
+        fits = [v for v in self.values if all(a == b or 1 in (a, b) for a, b in zip(v[1], shape, strict=True))]
+        y, other = self.pick(fits)
+        return getattr(self.m, self.pick(["Add", "Sub", "Mul", "Max"]))(x, y), np.broadcast_shapes(shape, other)
+
+    def convolve(self, x, shape):
+        n, c, h, w = shape
+        groups, stride = self.pick([1, 1, c]), self.pick([1, 1, 2])
+        outs = c if groups > 1 else self.pick([3, 4, 8])
+        return self.m.conv(x, c, outs, self.pick([1, 3]), stride, groups), (n, outs, -(-h // stride), -(-w // stride))
+
+    def normalize(self, x, shape):
+        return (
+            self.m.batch_norm(x, shape[1]) if self.pick([0, 1]) else self.m.Softmax(x, axis=self.pick(range(4)))
+        ), shape
+
+    def pool(self, x, shape):
+        return getattr(self.m, self.pick(["MaxPool", "AveragePool"]))(x, kernel_shape=[3, 3], pads=[1] * 4), shape
+
+    def reduce(self, x, shape):
+        axes = sorted({self.pick(range(4)), self.pick(range(4))})
+        return self.m.ReduceMean(x, axes=axes), tuple(1 if i in axes else e for i, e in enumerate(shape))
+
+    def multiply(self, x, shape):
+        if self.pick([0, 1]):
+            return self.m.linear(x, shape[3], 4), (*shape[:3], 4)
+        return self.m.MatMul(x, self.m.Transpose(x, perm=[0, 1, 3, 2])), (*shape[:3], shape[2])
+
+    def pad(self, x, shape):
+        pads = [0, self.pick([0, 0, 1]), *(self.pick([0, 1]) for _ in range(2)), 0, 0, 1, self.pick([0, 1])]
+        padded = tuple(e + pads[i] + pads[i + 4] for i, e in enumerate(shape))
+        return self.m.Pad(x, pads, mode=self.pick(["constant", "constant", "edge"])), padded
+
+    def transpose(self, x, shape):
+        order = self.pick([[0, 2, 3, 1], [0, 3, 1, 2], self.m.random.permutation(4).tolist()])
+        return self.m.Transpose(x, perm=order), tuple(shape[i] for i in order)
+
+    def reshape(self, x, shape):
+        other = [int(e) for e in shape]
+        source, target = self.pick(range(4)), self.pick(range(4))
+        factor = self.pick([f for f in range(1, other[source] + 1) if other[source] % f == 0])
+        other[source] //= factor
+        other[target] *= factor
+        return self.m.Reshape(x, other), tuple(other)
+
+    def slice(self, x, shape):
+        axis, step = self.pick(range(4)), self.pick([1, 1, 2, -1])
+        start = self.pick([0, shape[axis] // 2, self.pick(range(shape[axis]))])
+        end = self.pick([99, start + 1, start + 4]) if step > 0 else -99
+        return self.m.Slice(x, [start], [end], [axis], [step]), np.empty(shape)[
+            (slice(None),) * axis + (slice(start, end, step),)
+        ].shape
+
+    def expand(self, x, shape):
+        larger = tuple(self.pick([1, 2]) if e == 1 else e for e in shape)
+        return self.m.Expand(x, list(larger)), larger
+
+    def concatenate(self, x, shape):
+        axis = self.pick([1, 1, 0, 2, 3])
+        fits = [v for v in self.values if np.array_equal(np.delete(v[1], axis), np.delete(shape, axis))]
+        parts = [(x, shape)] + [self.pick(fits) for _ in range(self.pick([1, 2]))]
+        whole = (*shape[:axis], sum(part[1][axis] for part in parts), *shape[axis + 1 :])
+        return self.m.Concat(*(part[0] for part in parts), axis=axis), whole
+
+    def model(self):
+        steps = [self.activate, self.with_constant, self.combine, self.convolve, self.concatenate] * 2
+        steps += [
+            self.normalize,
+            self.pool,
+            self.reduce,
+            self.multiply,
+            self.pad,
+            self.transpose,
+            self.reshape,
+            self.slice,
+            self.expand,
+        ]
+        for _ in range(self.pick(range(6, 18))):
+            value, shape = self.pick(steps)(*self.pick(self.values[-self.pick([1, 1, 3, 99]) :]))
+            if np.prod(shape) < 4000:
+                self.values.append((value, tuple(map(int, shape))))
+        outputs = {self.values[-1][0]: 0} | {self.pick(self.values)[0]: 0 for _ in range(self.pick([0, 1, 3]))}
+        return self.m.finish(*outputs), self.m.feeds
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HALOPS_RANDOM_GRAPHS", "30"))))
+def test_rewrites_change_no_value(command, seed):
+    model, feeds = Grower(seed).model()
+    runs = command.run(model, feeds), command.run(model, feeds, "--no-rewrites"), by_onnx_runtime(model, feeds)
+    for rewritten, plain, wanted in zip(*runs, strict=True):
+        assert_close(rewritten, plain, 1e-4)
+        assert_close(rewritten, wanted, 1e-4)
