@@ -37,6 +37,20 @@ unpack_debian() {
     touch "$folder/unpacked"
 }
 
+# ONNX's own tests, and what builds models and gives their right results.
+need_onnx_tests() {
+    need_debian libonnx-testdata
+    need_python numpy onnx==1.18.0 onnxruntime==1.22.0
+}
+
+# Intel's CPU driver, on x86-64. It gets a folder of its own, as it brings a second OpenCL loader.
+intel_driver=$PWD/.venv/intel/lib/libintelocl.so
+need_intel_driver() {
+    [[ $(uname -m) != x86_64 || -f .venv/intel/ready ]] && return
+    need_python --prefix .venv/intel intel-opencl-rt==2025.2.1 intel-cmplr-lib-rt==2025.2.1
+    [[ -f $intel_driver ]] && touch .venv/intel/ready
+}
+
 need_python() {
     [[ -x .venv/bin/pip ]] || python3 -m venv .venv
     in_turn .venv/bin/pip install --quiet --disable-pip-version-check "$@"

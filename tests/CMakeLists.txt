@@ -56,8 +56,14 @@ add_test(NAME Rusticl
 set_tests_properties(Rusticl PROPERTIES ENVIRONMENT
     "OCL_ICD_VENDORS=${rusticl};RUSTICL_ENABLE=llvmpipe;RUSTICL_FEATURES=fp16")
 
-add_test(NAME Command COMMAND ${PROJECT_SOURCE_DIR}/.venv/bin/pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+set(pytest ${PROJECT_SOURCE_DIR}/.venv/bin/pytest -q -p no:cacheprovider)
+set(models ${CMAKE_CURRENT_SOURCE_DIR}/networks)
+add_test(NAME Command COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR} --ignore ${models})
+add_test(NAME Models COMMAND ${pytest} ${models} --ignore ${models}/test_onnx_suite.py)
+add_test(NAME OnnxSuite COMMAND ${pytest} ${models}/test_onnx_suite.py)
 set_tests_properties(Command PROPERTIES ENVIRONMENT HALOPS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set_tests_properties(Models OnnxSuite PROPERTIES ENVIRONMENT "HALOPS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};${intel}")
 add_test(NAME ReadmeExample COMMAND readme_example)
 add_test(NAME MobileNetV2 COMMAND mobilenet_v2 --batch 2)
 add_test(NAME MobileNetV2InF16 COMMAND mobilenet_v2 --type f16)
+set_tests_properties(MobileNetV2InF16 PROPERTIES ENVIRONMENT "${intel}")

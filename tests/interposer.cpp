@@ -85,9 +85,13 @@ RETAIN(clRetainContext, cl_context)
 RETAIN(clRetainEvent, cl_event)
 GET(clGetCommandQueueInfo, cl_command_queue)
 GET(clGetEventInfo, cl_event)
-GET(clGetMemObjectInfo, cl_mem)
 GET(clGetPlatformInfo, cl_platform_id)
 GET(clGetProgramInfo, cl_program)
+
+cl_int clGetMemObjectInfo(cl_mem memory, cl_uint property, size_t size, void* value, size_t* used) {
+    ++interposer().memory_queries;
+    return CALL(clGetMemObjectInfo, memory, property, size, value, used);
+}
 
 cl_int clGetPlatformIDs(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
     return CALL(clGetPlatformIDs, room, platforms, count);

@@ -10,8 +10,9 @@ namespace halops::tests {
 
 struct Interposer {
     std::atomic<int> launches = 0;
-    std::atomic<int> flushes = 0;     // Counted as they begin.
-    std::atomic<int> compiles = 0;    // From source.
+    std::atomic<int> flushes = 0;   // Counted as they begin.
+    std::atomic<int> compiles = 0;  // From source.
+    std::atomic<int> memory_queries = 0;
     std::atomic<int> references = 0;  // To OpenCL objects: those made or retained, less those released.
 
     std::atomic<int> calls_to_failure = 0;  // If set to n, the n-th call from now fails. Releases do not count.

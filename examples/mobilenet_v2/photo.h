@@ -2,13 +2,21 @@
 #pragma once
 
 #include <string>
-#include <vector>
+
+#include "tools/host_array.h"
 
 namespace example {
 
-constexpr int kSide = 224;
+struct Photo {
+    int width = 0, height = 0;
+    std::vector<uint8_t> rgb;
+};
 
-// A batch in NHWC. The first image is the photo, if there is one; the rest are seeded noise.
-std::vector<double> load_images(const std::string& photo, int batch);
+// An empty path gives seeded noise.
+Photo load_photo(const std::string& path);
+
+// A batch in NHWC. The first image is the photo's centre, made on the device; the rest are seeded noise.
+halops::tools::HostArray images_from(const halops::Context& context, const Photo& photo,
+                                     const halops::Graph::Value& input);
 
 }  // namespace example

@@ -1,4 +1,4 @@
-# Finding the driver and listing its devices, in a program that links no OpenCL.
+# What passes between the library and the driver. The first program links no OpenCL, and finds mock drivers.
 
 # mock(<name> <file> <definitions>...) builds mock_driver.cpp into mocks/<name>/lib<file>.so.
 function(mock name file)
@@ -26,3 +26,8 @@ mock(pixel OpenCL-pixel PIXEL)
 mock(tracer tracer TRACER)
 mock(old PVROCL LACKS_IMAGES)
 gtest_discover_tests(halops_driver_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT LD_LIBRARY_PATH=${mocks}/old)
+
+add_executable(halops_allocation_tests allocations_test.cpp)
+target_link_libraries(halops_allocation_tests PRIVATE halops_harness GTest::gtest_main ${CMAKE_DL_LIBS})
+target_compile_options(halops_allocation_tests PRIVATE -O0)
+add_test(NAME Allocations COMMAND halops_allocation_tests)

@@ -31,6 +31,9 @@ class Command:
         assert result.returncode == status, result.stdout + result.stderr
         return result.stderr if status == 2 else result.stdout
 
+    def program(self, name, *arguments):
+        return subprocess.check_output([BIN / name, *arguments], cwd=self.folder, text=True)
+
     def save(self, feeds):
         for i, array in enumerate(feeds.values()):
             np.save(self.folder / f"x{i}.npy", array)

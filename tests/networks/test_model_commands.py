@@ -122,3 +122,12 @@ def test_a_long_chain_loads_on_a_small_stack(command):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_STACK, (2**18, 2**18)),
     )
     assert re.search(r"\n2\d\d\d launches", output)
+
+
+def test_the_camera_example_classifies_a_frame(command, tmp_path):
+    m = Model()
+    model = m.finish(m.Flatten(m.GlobalAveragePool(m.input(1, 3, 8, 8))))
+    (tmp_path / "colour.onnx").write_bytes(model.SerializeToString())
+    for channel, (v, u) in enumerate([(240, 90), (34, 54), (110, 240)]):
+        (tmp_path / "frame").write_bytes(bytes([100] * 24 * 16 + [v, u] * 12 * 8))
+        assert command.program("camera", "colour.onnx", "frame", "24", "16") == f"class {channel}\n"
