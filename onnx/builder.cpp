@@ -13,13 +13,14 @@ bool are_constant(const std::vector<Value>& values) {
 
 // The reference trusts its arrays, so it gets the checks that a graph would have made.
 void check_counts(const Signature& arrays, const std::vector<Value>& inputs, const std::vector<Value>& weights) {
-    const auto check = [](const Value& value, int64_t needed) {
+    const auto check = [](const std::string& role, const Value& value, int64_t needed) {
         if (value.elements() != needed)
-            invalid(value.shape, " does not have the ", needed, " elements that are needed");
+            invalid(role, ": it is ", value.shape, ", but ", needed, " elements are needed");
     };
     for (size_t i = 0; i < inputs.size(); ++i)
-        check(inputs[i], (i == 0 ? arrays.input : arrays.operands[i - 1]).elements());
-    for (size_t i = 0; i < weights.size(); ++i) check(weights[i], tools::elements_of(arrays.weights[i]));
+        check(text("input ", i), inputs[i], (i == 0 ? arrays.input : arrays.operands[i - 1]).elements());
+    for (size_t i = 0; i < weights.size(); ++i)
+        check(arrays.weights[i].name, weights[i], tools::elements_of(arrays.weights[i]));
 }
 
 // An array with no elements is known without being computed.

@@ -58,7 +58,7 @@ layer(context halops_tuning)
 layer(graph halops_base)
 layer(rewrites halops_graph halops_operators)
 layer(network halops_rewrites halops_context)
-# These run once for each node, and their code is a fifth smaller so.
+# These run once for each node, so their size matters more than their speed.
 foreach(layer graph rewrites network)
     target_compile_options(halops_${layer} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 endforeach()

@@ -58,7 +58,7 @@ def test_a_node_that_no_output_needs_is_left_out(command):
         (one(lambda m, x: m.Add(x, 1)), "must have one type"),
         (one(lambda m, x: m.conv(x, 3, 4)), "weights of 4x3x1x1 do not go with 4 channels"),
         (one(lambda m, x: m.conv(x, 4, 4, kernel_shape=[3, 3])), "its kernel_shape is 3x3"),
-        (one(lambda m, x: m.Conv(x, m.uniform(4, 4, 1, 1), m.uniform(3))), "does not have the 4 elements"),
+        (one(lambda m, x: m.Conv(x, m.uniform(4, 4, 1, 1), m.uniform(3))), "bias: it is 3, but 4 elements"),
         (one(lambda m, x: m.conv(x, 4, 4, stride=0)), "stride"),
         (one(lambda m, x: m.Elu(x, alpha="big")), "alpha is not of the type FLOAT"),
         (one(lambda m, x: m.Reshape(x, [5, -1])), "1x4x6x6 cannot be reshaped to 5x-1"),

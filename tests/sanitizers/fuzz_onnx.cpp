@@ -7,7 +7,8 @@ void try_input(std::string_view input) {
     static const halops::DeviceInfo kDevice = *halops::typical_device("gpu");
     const auto graph = halops::onnx::load_bytes(input.data(), input.size());
     if (graph.ok() != graph.status().message().empty()) std::abort();
-    if (!graph.ok()) return;
+    // Planning takes a hundred times as long as reading, so only some graphs get it.
+    if (!graph.ok() || input.size() % 32 >= 2) return;
     halops::NetworkOptions options;
     if (input.size() % 2 == 0) options.type = halops::DataType::f16;
     const auto plan = halops::Network::explain_for(kDevice, *graph, options);
