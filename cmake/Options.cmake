@@ -8,7 +8,8 @@ endblock()
 get_property(all_operators GLOBAL PROPERTY HALOPS_GENERATORS)
 list(REMOVE_DUPLICATES all_operators)
 set(weight_generators pack_weights pack_words sum_weights self_test pointwise)
-set(helper_generators ${weight_generators} argmax)
+set(winograd_generators winograd_input winograd_weights winograd_output)
+set(helper_generators ${weight_generators} ${winograd_generators} argmax)
 # Their variants are compiled for a size of element, or serve every type.
 set(halops_typeless_generators fc_weights copy post_ops reduce argmax normalize image)
 list(REMOVE_ITEM all_operators ${helper_generators})
@@ -54,7 +55,7 @@ foreach(kind operators types)
     list(REMOVE_ITEM all_${kind} ${chosen})
 endforeach()
 # Each operator, and the generators that it brings.
-foreach(needs "separable;depthwise;conv" "depthwise;${weight_generators}" "conv;${weight_generators}"
+foreach(needs "separable;depthwise;conv" "depthwise;${weight_generators}" "conv;${weight_generators};${winograd_generators}"
               "conv_transpose;pack_weights;pack_words;sum_weights;self_test" "matmul;self_test" "pool;reduce"
               "reduce;argmax" "normalize;pack_weights" "copy;fc_weights")
     list(POP_FRONT needs operator)

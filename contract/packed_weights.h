@@ -16,6 +16,9 @@
 // of 16 rows. Depthwise weights, and those in a texture, are one block. A bias is a matrix of one row.
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "halops/variant.h"
 
 namespace halops::contract {
@@ -29,6 +32,14 @@ constexpr int block_columns(const Tile& tile) {
 }
 constexpr int step_terms(const Tile& tile) {
     return tile.depth * tile.slices;
+}
+
+// For those with `patch`, whose weights are one block, as if there were no groups: the taps across and down.
+constexpr std::pair<int, int> taps_in_a_step(const Tile& tile) {
+    return {std::max(tile.kernel, 1), tile.row_by_row ? 1 : std::max(tile.kernel, 1)};
+}
+constexpr int patch_step_terms(const Tile& tile) {
+    return tile.depth * taps_in_a_step(tile).first * taps_in_a_step(tile).second;
 }
 
 }  // namespace halops::contract

@@ -1,5 +1,6 @@
 // Direct convolution: what is computed. It is a matrix product, whose left side is the patch of input under each output
 // pixel, read in place.
+#include "generators/patches.h"
 #include "generators/product.h"
 #include "generators/window.h"
 
@@ -7,6 +8,7 @@ namespace halops::generators {
 namespace {
 
 void convolution(Kernel& kernel, const Parameters& parameters) {
+    if (parameters.tile.patch) return convolve_patches(kernel, parameters);
     check_multiply(parameters);
     const Filter filter(kernel, parameters, 4, contract::block_columns(parameters.tile));
     const Window window(kernel, parameters.tile);

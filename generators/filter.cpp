@@ -53,9 +53,9 @@ Tensor input_of(Kernel& kernel, const Parameters& parameters, const Arithmetic& 
 
 }  // namespace
 
-Filter::Filter(Kernel& kernel, const Parameters& parameters, int lanes, int block)
+Filter::Filter(Kernel& kernel, const Parameters& parameters, int lanes, int block, int input_lanes)
     : arithmetic(Arithmetic::of(parameters)),
-      input(input_of(kernel, parameters, arithmetic, lanes)),
+      input(input_of(kernel, parameters, arithmetic, input_lanes > 0 ? input_lanes : lanes)),
       output(Tensor::output(kernel, parameters, lanes)),
       packed(kernel, parameters, "", block, lanes),
       kernel_(kernel),

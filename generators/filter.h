@@ -37,7 +37,8 @@ private:
 class Filter {
 public:
     // The schedule takes `lanes` channels at once, and its weights in blocks of so many columns.
-    Filter(Kernel& kernel, const Parameters& parameters, int lanes, int block = 0);
+    // `input_lanes` is for a schedule that takes another number of the input's.
+    Filter(Kernel& kernel, const Parameters& parameters, int lanes, int block = 0, int input_lanes = 0);
 
     // The input with zeros all round it. `wanted` must imply that the channel exists.
     Expr padded(const Tensor::At& at, const Expr& wanted = always()) const;

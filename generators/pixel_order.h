@@ -12,8 +12,10 @@ class PixelOrder {
 public:
     // Of an output with these extents. The last patches of an image may overhang it.
     PixelOrder(Kernel& kernel, const Tensor::At& extents, const Tile& tile)
-        : columns_(tile.patch_columns),
-          rows_(tile.patch_rows),
+        : PixelOrder(kernel, extents, tile.patch_columns, tile.patch_rows) {}
+    PixelOrder(Kernel& kernel, const Tensor::At& extents, int columns, int rows)
+        : columns_(columns),
+          rows_(rows),
           across_(kernel.derive("patches_across", (extents[1] + (columns_ - 1)) / columns_)),
           down_(kernel.derive("patches_down", (extents[2] + (rows_ - 1)) / rows_)),
           per_image_(kernel.derive("patches_per_image", across_ * down_)),
@@ -23,6 +25,7 @@ public:
     // For an output that is bound as one long row.
     static PixelOrder in_one_row(const Tensor& output) { return PixelOrder(output); }
 
+    Expr patches() const { return patches_; }
     Expr count() const { return patches_ * (columns_ * rows_); }
 
     // A patch's first (x, y, batch).

@@ -103,6 +103,8 @@ Value map(Builder& builder, const Value& value, const std::vector<PostOp>& steps
 }
 
 Value combine(Builder& builder, PostOp step, Value a, Value b) {
+    if (step.kind() == Kind::pow_operand && is_float(a.type) && is_float(b.type) && !b.is_constant())
+        b = cast(builder, b, a.type);
     const DataType type = working_type({a, b}, only_picks(step));
     const bool folds = a.is_constant() && b.is_constant();
     if (a.type != b.type && step.kind() != Kind::pow_operand && !(is_float(a.type) && is_float(b.type)))
@@ -140,6 +142,7 @@ Value cast(Builder& builder, const Value& value, DataType type) {
         return is_integer(value.type) && is_integer(type) ? integer_constant(type, value.shape, integers_in(value))
                                                           : constant_of(type, value.shape, numbers_in(value));
     }
+    if (const auto indices = builder.with_index_type(value, type)) return *indices;
     if (!is_float(type) || !(is_float(value.type) || is_8_bit(value.type)))
         unsupported("a cast from ", to_string(value.type), " to ", to_string(type),
                     " is unsupported, but for constants");

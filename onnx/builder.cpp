@@ -23,6 +23,14 @@ void check_counts(const Signature& arrays, const std::vector<Value>& inputs, con
         check(arrays.weights[i].name, weights[i], tools::elements_of(arrays.weights[i]));
 }
 
+// The reference multiplies far faster than it does anything else.
+double reads_in(const Problem& problem, const Signature& arrays) {
+    const auto* pool = std::get_if<PoolingDesc>(&problem);
+    const double taps = pool != nullptr ? static_cast<double>(pool->kernel.h * pool->kernel.w) : 1;
+    return static_cast<double>(arrays.input.elements()) + taps * static_cast<double>(arrays.output.elements()) +
+           arrays.multiply_adds / 8;
+}
+
 // An array with no elements is known without being computed.
 Value empty_like(const Value& like) {
     return Graph::constant(like.type, like.shape, {});
@@ -42,11 +50,12 @@ Value Builder::add(const Problem& problem, const std::vector<Value>& inputs, con
     if (like.elements() == 0) return empty_like(like);
     const Signature arrays = require(signature(problem));
     check_counts(arrays, inputs, weights);
-    // Past a few seconds' work, products of constants are left to the device.
-    constexpr double kMostProducts = 4e9;
-    if (!are_constant(inputs) ||
-        (arrays.multiply_adds > 0 && (folded_products_ += arrays.multiply_adds) > kMostProducts))
+    // Floats that would take too long here are left to the device.
+    if (!are_constant(inputs) || !has_time_for(reads_in(problem, arrays))) {
+        if (are_constant(inputs) && !is_float(inputs[0].type))
+            unsupported("it would take too long to work out at load");
         return require(graph_.add(name_, problem, inputs, weights)).reshaped(like.shape);
+    }
     count_folded(like);
     tools::HostArray result =
         tools::evaluate(problem, {inputs.begin(), inputs.end()}, {weights.begin(), weights.end()}, like.type);
@@ -85,6 +94,23 @@ void Builder::count_folded(const Value& like) {
     folded_bytes_ += like.bytes();
     if (folded_bytes_ >= kMostBytes)
         unsupported("the constants that are worked out at load are over the limit of 2 GiB");
+}
+
+bool Builder::has_time_for(double reads) {
+    if (reads > 1e8 || folded_reads_ + reads > 4e8) return false;
+    folded_reads_ += reads;
+    return true;
+}
+
+std::optional<Value> Builder::with_index_type(const Value& value, DataType type) {
+    // Inputs have the first ids, and nodes the rest.
+    if (value.id < graph_.inputs().size() || (type != DataType::s32 && type != DataType::s64)) return std::nullopt;
+    const Graph::Node writer = graph_.nodes()[value.id - graph_.inputs().size()];
+    const auto* reduce = std::get_if<ReduceDesc>(std::get_if<Problem>(&writer.operation));
+    if (reduce == nullptr || reduce->kind != ReduceKind::argmax) return std::nullopt;
+    ReduceDesc desc = *reduce;
+    desc.index_type = type;
+    return require(graph_.add(writer.name, desc, writer.inputs)).reshaped(value.shape);
 }
 
 Value Builder::fill(const Value& element, const Shape& shape) {

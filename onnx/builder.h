@@ -19,6 +19,11 @@ public:
 
     // Counts a constant that is about to be made against the limit for them all.
     void count_folded(const Value& like);
+    // Counts the elements that working one out would read. Returns false, and counts nothing, past a few seconds'
+    // worth.
+    bool has_time_for(double reads);
+    // If the value is an argmax's, the same with another type of index. No kernel casts integers.
+    std::optional<Value> with_index_type(const Value& value, DataType type);
     // With one element's bytes over and over.
     Value fill(const Value& element, const Shape& shape);
 
@@ -26,7 +31,7 @@ private:
     Graph graph_;
     std::string name_;
     size_t folded_bytes_ = 0;
-    double folded_products_ = 0;
+    double folded_reads_ = 0;
 };
 
 }  // namespace halops::onnx::detail

@@ -29,6 +29,15 @@ size_t count_fields(google::protobuf::io::CodedInputStream& stream, int number, 
     return count;
 }
 
+// Two bytes of a file can be a message of hundreds, so the parser has an allowance. Tensors' raw bytes are not in it.
+thread_local size_t allowance = 0;
+
+void* allocate_within_allowance(size_t bytes) {
+    if (bytes > allowance) unsupported("it has far more parts than a model of its size could need");
+    allowance -= bytes;
+    return ::operator new(bytes);
+}
+
 int64_t opset_of(const schema::ModelProto& model) {
     for (const schema::OperatorSetIdProto& opset : model.opset_import()) {
         if (is_default_domain(opset.domain())) return opset.version();
@@ -50,9 +59,9 @@ Declaration declaration_of(const schema::ValueInfoProto& value) {
 
 // The tensor is freed, so that a model is never in memory twice over.
 Value take_tensor(schema::TensorProto& tensor, TensorReader& reader) {
-    schema::TensorProto taken;
-    taken.Swap(&tensor);
-    return reader.read(taken);
+    Value value = reader.read(tensor);
+    if (tensor.has_raw_data()) std::string().swap(*tensor.mutable_raw_data());
+    return value;
 }
 
 Value take_constant(schema::NodeProto& node, TensorReader& reader) {
@@ -73,21 +82,27 @@ const std::string& name_of(const schema::NodeProto& node) {
     return !node.name().empty() ? node.name() : node.output().empty() ? node.op_type() : node.output(0);
 }
 
-void parse_model(const void* bytes, size_t size, schema::ModelProto& model) {
+void parse_model(const void* bytes, size_t size, Contents& contents) {
     if (size >= kMostBytes) unsupported("it is over the limit of 2 GiB");
     if (size == 0 || bytes == nullptr) invalid("it is empty");
     google::protobuf::io::CodedInputStream stream(static_cast<const uint8_t*>(bytes), static_cast<int>(size));
     if (count_fields(stream, schema::ModelProto::kGraphFieldNumber, schema::GraphProto::kNodeFieldNumber) > kMostNodes)
         unsupported("it is over the limit of 100,000 nodes");
-    if (model.ParseFromArray(bytes, static_cast<int>(size)) && model.has_graph()) return;
+    google::protobuf::ArenaOptions options;
+    options.block_alloc = allocate_within_allowance;
+    options.block_dealloc = [](void* block, size_t /*bytes*/) { ::operator delete(block); };
+    allowance = (size_t{384} << 20) + 8 * size;
+    contents.arena = std::make_unique<google::protobuf::Arena>(options);
+    contents.model = google::protobuf::Arena::CreateMessage<schema::ModelProto>(contents.arena.get());
+    if (contents.model->ParseFromArray(bytes, static_cast<int>(size)) && contents.model->has_graph()) return;
     if (std::string_view(static_cast<const char*>(bytes), size).rfind("version https://git-lfs", 0) == 0)
         invalid("it is Git LFS's pointer to a model; `git lfs pull` fetches the model itself");
     invalid("it is cut short or damaged, or is not an ONNX model");
 }
 
 void take_contents(Contents& contents, TensorReader reader) {
-    schema::GraphProto& graph = *contents.model.mutable_graph();
-    contents.opset = opset_of(contents.model);
+    schema::GraphProto& graph = *contents.model->mutable_graph();
+    contents.opset = opset_of(*contents.model);
     const NodeList needed = needed_in_order(graph);
     survey(contents, needed);
 

@@ -12,7 +12,8 @@ using NodeList = std::vector<const schema::NodeProto*>;
 
 struct Contents {
     std::string path;  // Empty for bytes.
-    schema::ModelProto model;
+    std::unique_ptr<google::protobuf::Arena> arena;
+    schema::ModelProto* model = nullptr;  // In the arena.
     int64_t opset = 0;
     std::vector<Declaration> inputs, outputs;
     std::unordered_map<std::string, Value> constants;
@@ -21,7 +22,7 @@ struct Contents {
 };
 
 // Refuses too many nodes before it makes any.
-void parse_model(const void* bytes, size_t size, schema::ModelProto& model);
+void parse_model(const void* bytes, size_t size, Contents& contents);
 // Fills in the rest from `model`, whose tensors it empties as it goes.
 void take_contents(Contents& contents, TensorReader reader);
 

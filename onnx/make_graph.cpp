@@ -80,15 +80,19 @@ Graph make_graph(const Contents& contents, const Shapes& shapes) {
     check_stated_sizes(contents);
     Scope scope{contents};
     for (const auto& [name, value] : contents.constants) scope.entries.emplace(name, value);
+    std::string hint;
     for (const Declaration& input : contents.inputs) {
+        if (input.shape && shapes.count(input.name) == 0 && std::count(input.shape->begin(), input.shape->end(), 0) > 0)
+            hint = text(", where input '", input.name, "' is ", declared_text(input), " unless it is given a shape");
         scope.entries.emplace(
             input.name, about(text("input '", input.name, "'"), [&] {
                 return scope.builder.add_input(input.name, {input.type, shape_for(input, shapes, extents)});
             }));
     }
-    for (const schema::NodeProto* node : contents.nodes) about(subject_for(*node), [&] { convert(scope, *node); });
+    for (const schema::NodeProto* node : contents.nodes)
+        about(subject_for(*node) + hint, [&] { convert(scope, *node); });
 
-    for (const schema::ValueInfoProto& output : contents.model.graph().output()) {
+    for (const schema::ValueInfoProto& output : contents.model->graph().output()) {
         const Value value = scope.find(output.name()).real();
         const int64_t declared = output.type().tensor_type().elem_type();
         if (type_of(declared).value_or(value.type) != value.type)

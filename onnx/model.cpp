@@ -35,7 +35,7 @@ Result<Model> Model::open(const std::string& path) {
         contents->path = path;
         std::vector<uint8_t> bytes(checked_file_size(path));
         read_file(path, 0, bytes);
-        parse_model(bytes.data(), bytes.size(), contents->model);
+        parse_model(bytes.data(), bytes.size(), *contents);
         std::vector<uint8_t>().swap(bytes);
         std::error_code ignored;
         take_contents(*contents, {std::filesystem::absolute(path, ignored).parent_path(),
@@ -47,7 +47,7 @@ Result<Model> Model::open(const std::string& path) {
 Result<Model> Model::parse(const void* bytes, size_t size, const std::string& folder) {
     return guarded({}, [&] {
         auto contents = std::make_shared<Contents>();
-        parse_model(bytes, size, contents->model);
+        parse_model(bytes, size, *contents);
         take_contents(*contents, {folder, folder});
         return Model(contents);
     });
@@ -73,8 +73,8 @@ Result<Graph> load(const std::string& path, const Shapes& shapes) {
     return model.ok() ? model->graph(shapes) : model.status();
 }
 
-Result<Graph> load_bytes(const void* bytes, size_t size, const Shapes& shapes) {
-    const Result<Model> model = Model::parse(bytes, size);
+Result<Graph> load_bytes(const void* bytes, size_t size, const Shapes& shapes, const std::string& folder) {
+    const Result<Model> model = Model::parse(bytes, size, folder);
     return model.ok() ? model->graph(shapes) : model.status();
 }
 

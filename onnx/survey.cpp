@@ -22,7 +22,7 @@ std::optional<std::string> allowed_values(const Rule& rule, const std::string& n
 }
 
 std::string value_text(const schema::AttributeProto& attribute) {
-    if (attribute.has_s()) return attribute.s();
+    if (attribute.has_s()) return attribute.s().empty() && attribute.name() == "auto_pad" ? "NOTSET" : attribute.s();
     const bool is_type = attribute.name() == "to" || attribute.name() == "output_dtype";
     return is_type ? type_name(attribute.i()) : text(attribute.i());
 }
@@ -37,7 +37,7 @@ bool is_quantized_form(const schema::NodeProto& node) {
 class Survey {
 public:
     Survey(const Contents& contents, const NodeList& needed) : opset_(contents.opset) {
-        const schema::GraphProto& graph = contents.model.graph();
+        const schema::GraphProto& graph = contents.model->graph();
         for (const schema::NodeProto* node : needed) read_.insert(node->input().begin(), node->input().end());
         for (const schema::ValueInfoProto& output : graph.output()) read_.insert(output.name());
         for (const schema::TensorProto& tensor : graph.initializer()) add_tensor(tensor.name(), tensor);
@@ -156,7 +156,7 @@ void survey(const Contents& contents, const NodeList& needed) {
     if (found.is_clear()) return;
     // Nodes that no output needs never refuse a model. They are still worth knowing of, once it is refused.
     const std::set<const schema::NodeProto*> seen(needed.begin(), needed.end());
-    for (const schema::NodeProto& node : contents.model.graph().node()) {
+    for (const schema::NodeProto& node : contents.model->graph().node()) {
         if (seen.count(&node) == 0) found.add(node);
     }
     found.refuse();

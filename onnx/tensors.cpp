@@ -84,7 +84,7 @@ void read_file(const fs::path& path, size_t offset, std::vector<uint8_t>& bytes)
 }
 
 fs::path TensorReader::find(const std::string& location) const {
-    if (folder_.empty()) invalid("a model that is given as bytes has no folder; open it by its path");
+    if (folder_.empty()) invalid("the model came as bytes, without a folder");
     const fs::path name = fs::path(location).lexically_normal();
     if (name.empty() || location.find('\0') != std::string::npos) invalid("that is no file's name");
     if (name.is_absolute() || *name.begin() == "..") invalid("it is outside the model's folder");

@@ -9,11 +9,12 @@ namespace halops::schedules {
 class ParameterInputs {
 public:
     Parameters values() const {
-        return {type_, layout_, storage_, {kernel_,         stride_,      channels_,      columns_,
-                                           rows_,           threads_,     pixel_threads_, slices_,
-                                           depth_,          local_,       row_by_row_,    aligned_input_,
-                                           aligned_output_, compensated_, patch_columns_, patch_rows_,
-                                           fast_,           dot_,         lazy_,          matrix_}};
+        return {type_,
+                layout_,
+                storage_,
+                {kernel_,        stride_,     channels_, columns_,    rows_,          threads_,        pixel_threads_,
+                 slices_,        depth_,      local_,    row_by_row_, aligned_input_, aligned_output_, compensated_,
+                 patch_columns_, patch_rows_, fast_,     dot_,        lazy_,          matrix_,         patch_}};
     }
 
 private:
@@ -38,7 +39,7 @@ private:
     Halide::GeneratorParam<int> threads_{"threads", kDefault.threads, 1, 1024};
     Halide::GeneratorParam<int> pixel_threads_{"pixel_threads", kDefault.pixel_threads, 1, 1024};
     Halide::GeneratorParam<int> slices_{"slices", kDefault.slices, 1, 1024};
-    Halide::GeneratorParam<int> depth_{"depth", kDefault.depth, 4, 128};
+    Halide::GeneratorParam<int> depth_{"depth", kDefault.depth, 1, 128};
     Halide::GeneratorParam<bool> local_{"local", kDefault.local};
     Halide::GeneratorParam<bool> row_by_row_{"row_by_row", kDefault.row_by_row};
     Halide::GeneratorParam<bool> aligned_input_{"aligned_input", kDefault.aligned_input};
@@ -50,6 +51,7 @@ private:
     Halide::GeneratorParam<bool> dot_{"dot", kDefault.dot};
     Halide::GeneratorParam<bool> lazy_{"lazy", kDefault.lazy};
     Halide::GeneratorParam<bool> matrix_{"matrix", kDefault.matrix};
+    Halide::GeneratorParam<bool> patch_{"patch", kDefault.patch};
 };
 
 }  // namespace halops::schedules

@@ -21,6 +21,7 @@ void check_abilities(const Parameters& parameters, int abilities) {
                "fast: only for depthwise and conv, and not compensated");
     check_rule(!tile.dot || (can(words) && parameters.type == DataType::u8), "dot: only for conv in u8");
     check_rule(!tile.matrix || can(words), "matrix: only for conv");
+    check_rule(!tile.patch || can(patch), "patch: only for conv");
     check_rule(!tile.lazy || tile.kernel > 0, "lazy: only with a fixed window");
     check_rule(tile.slices == 1 || can(slices), "slices: this generator does not split its sums");
 }

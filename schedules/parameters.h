@@ -37,7 +37,8 @@ enum Ability {
     patches = 16,
     slices = 32,
     fast = 64,
-    words = 128
+    words = 128,
+    patch = 256
 };
 
 // Throws, with the rule that is broken, if the parameters ask for more than these abilities.

@@ -60,7 +60,7 @@ TEST(Graphs, RefuseWhatDoesNotFitAndStayAsTheyWere) {
     EXPECT_THAT(graph.add("n", conv, {x}).status(), is_invalid("node n: weights: 0 given"));
     EXPECT_THAT(graph.add("n", conv, {x}, {x}).status(), is_invalid("not a constant"));
     EXPECT_THAT(graph.add("n", conv, {x.reshaped({15})}, {weights}).status(), is_invalid("cannot be reshaped"));
-    EXPECT_THAT(graph.add("n", conv, {Value{x.type, x.shape, 9}}, {weights}).status(),
+    EXPECT_THAT(graph.add("n", conv, {require(Graph().add_input("x", x.type, x.shape))}, {weights}).status(),
                 is_invalid("not a value of this graph"));
     EXPECT_THAT(graph.add("n", conv, {x}, {Graph::constant({16}, {1.0F})}).status(), is_invalid("it has 4 bytes"));
     EXPECT_THAT(graph.add("n", problem("post_ops h=2 c=4 type=f16"), {x}).status(), is_invalid("it is f32, but f16"));

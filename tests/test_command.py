@@ -110,7 +110,9 @@ def test_tune_writes_a_file_that_explain_follows(halops, tmp_path):
     (entry,) = json.loads((tmp_path / "t.json").read_text())["entries"]
     assert f"{entry['schedule']}: chosen: named by the tuning" in halops("explain", problem, "--tuning", "t.json")
     (tmp_path / "t.json").chmod(0o600)
-    halops("tune", problem, "--output", "t.json")
+    resumed = halops("tune", problem, problem, "--output", "t.json")
+    assert "[1/" not in resumed and resumed.splitlines()[-1].startswith("saved ")
+    assert "[1/1]" in halops("tune", problem, problem, "--output", "t.json", "--again")
     assert (tmp_path / "t.json").stat().st_mode & 0o7777 == 0o600
     assert "absent.json: No such file" in halops("explain", problem, "--tuning", "absent.json", status=2)
 

@@ -90,7 +90,7 @@ TEST(TuningFile, AMalformedOneNamesThePlace) {
     EXPECT_THAT(load_text(std::string(100000, '[')).status, is_invalid("nested too deeply"));
 }
 
-TEST(Tuner, RecordsTheFastestAndKeepsOtherDevicesEntries) {
+TEST(Tuner, RecordsTheDefaultOrAClearWinnerAndKeepsOtherDevicesEntries) {
     std::vector<TuneProgress> seen;
     TuneOptions options{600};
     options.earlier = file_with("general", "Another GPU");
@@ -98,15 +98,50 @@ TEST(Tuner, RecordsTheFastestAndKeepsOtherDevicesEntries) {
     const std::string file = require(tune(context(), {problem(kLayer)}, options));
 
     ASSERT_EQ(seen.size(), applicable_schedules(problem(kLayer)).size());
-    const auto fastest =
-        std::min_element(seen.begin(), seen.end(), [](const auto& a, const auto& b) { return a.time_us < b.time_us; });
-    EXPECT_GT(fastest->time_us, 0) << fastest->note;
-    EXPECT_EQ(load_text(file).schedule, fastest->schedule);
+    const auto chosen = std::find_if(seen.begin(), seen.end(),
+                                     [&](const auto& step) { return step.schedule == load_text(file).schedule; });
+    ASSERT_NE(chosen, seen.end());
+    EXPECT_GT(chosen->time_us, 0) << chosen->note;
+    EXPECT_EQ(seen[0].schedule, load_text("").schedule);
+    EXPECT_TRUE(chosen == seen.begin() || chosen->time_us <= 0.97 * seen[0].time_us);
 
     options.earlier = file;
     const std::string again = require(tune(context(), {problem(kLayer)}, options));
     EXPECT_EQ(count(again, "\"schedule\""), 2);
     EXPECT_THAT(again, HasSubstr("Another GPU"));
+}
+
+TEST(Tuner, TimesAProblemOnceAndResumesWhereItStopped) {
+    std::vector<std::string> timed, saved;
+    std::vector<TuneChoice> choices;
+    TuneOptions options{1e-9};
+    options.resume = true;
+    options.progress = [&](const TuneProgress& step) {
+        if (step.time_us > 0) timed.push_back(step.schedule);
+    };
+    options.chosen = [&](const TuneChoice& choice) { choices.push_back(choice); };
+    options.checkpoint = [&](const std::string& text) { saved.push_back(text); };
+    const auto run = [&] {
+        timed.clear();
+        choices.clear();
+        options.earlier = require(tune(context(), {problem(kLayer), problem(kLayer)}, options));
+        EXPECT_EQ(choices.size(), 2);
+        return choices.at(1).is_complete;
+    };
+    EXPECT_FALSE(run());
+    EXPECT_THAT(saved, testing::ElementsAre(options.earlier));
+
+    options.earlier.insert(options.earlier.find("\"tried\": \"") + 10, "general ");
+    options.seconds = 600;
+    EXPECT_TRUE(run());
+    EXPECT_EQ(timed.size(), applicable_schedules(problem(kLayer)).size() - 1);
+    EXPECT_THAT(timed, Not(testing::Contains("general")));
+
+    const std::string complete = options.earlier;
+    EXPECT_TRUE(run());
+    EXPECT_THAT(timed, testing::IsEmpty());
+    EXPECT_EQ(options.earlier, complete);
+    EXPECT_LE(choices[0].time_us, choices[0].default_us);
 }
 
 TEST(Tuner, KeepsAnEntryForEachVectorWidthThatViewsAllow) {
@@ -163,7 +198,8 @@ TEST(Tuner, NeverTimesAWrongSchedule) {
     options.progress = [&](const TuneProgress& step) {
         if (step.time_us == 0) refused.push_back(step.schedule + ": " + step.note);
     };
-    EXPECT_THAT(require(tune(fresh_context(own), {problem(kLayer)}, options)), testing::Not(HasSubstr("wrong")));
+    EXPECT_THAT(require(tune(fresh_context(own), {problem(kLayer)}, options)),
+                Not(HasSubstr(R"("schedule": "wrong")")));
     EXPECT_THAT(refused, testing::ElementsAre("wrong: its output differs from the general schedule's"));
 }
 

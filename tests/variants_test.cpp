@@ -137,8 +137,25 @@ void check_conv_edges_with(const Tile& tile, int kernel) {
                is_texture() ? "" : " groups=2", " stride=2x1 dilation=1x2", window));
 }
 
+std::string patch_shape(int rows, int columns, int runs, int out, int groups = 1) {
+    return text(depthwise_shape(rows, columns, groups * runs * variant().tile.depth), " out=", groups * out,
+                " groups=", groups);
+}
+
+void check_patch_edges(const Tile& tile) {
+    const int step = tile.aligned_output ? std::min(tile.channels, 4) : 1;
+    for (const int rows : around({tile.rows})) {
+        for (const int columns : around({tile.columns})) check(patch_shape(rows, columns, 1, tile.channels));
+    }
+    for (const int out : around({tile.channels}, step)) check(patch_shape(1, 2, 3, out));
+    for (const int groups : around({tile.threads / 4})) check(patch_shape(1, 1, 2, 2 * tile.channels, groups));
+    // Such a sum is added up in blocks.
+    if (tile.channels % 4 == 0 && variant().type == DataType::f32) check(patch_shape(1, 1, 72 / tile.depth, 4));
+}
+
 // A 1x1 kernel has code of its own, and costs a compile. A schedule's other types and storages can do without it.
 void check_conv_edges(const Tile& tile) {
+    if (tile.patch) return check_patch_edges(tile);
     check_conv_edges_with(tile, 3);
     if ((!is_texture() && variant().type == DataType::f32 && !tile.matrix) ||
         (tile.matrix && variant().type == DataType::f16) || has_pointwise_form() || tile.dot)
@@ -165,6 +182,7 @@ void check_pool_edges(const Tile& tile) {
 
 // These two take more than one step, so that local memory is reused.
 std::string conv_tails(const Tile& tile) {
+    if (tile.patch) return patch_shape(1, 2, 2, tile.aligned_output ? std::min(tile.channels, 4) : tile.channels + 1);
     const int channels = tile.depth * tile.slices / 32 * 4 + (tile.aligned_input ? 4 : 5);
     return text("h=3 w=3 c=", channels * per_term(tile) - (per_term(tile) > 1 && !tile.aligned_input ? 1 : 0),
                 " out=", tile.aligned_output || is_texture() ? 12 : 7, " kernel=3 pad=1");

@@ -4,8 +4,6 @@
 #include <iostream>
 
 #include "tools/failure.h"
-#include "tools/models.h"
-#include "tools/whole_file.h"
 
 namespace halops::tools {
 
@@ -49,39 +47,6 @@ int operators_command() {
         }
         std::cout << "\n";
     }
-    return 0;
-}
-
-int tune_command(const Request& request, double seconds, const std::string& output) {
-    const std::vector<Case> given = read_cases(request);
-    if (!request.options.schedule.empty()) throw BadInput("--schedule: tune tries every schedule");
-    const std::map<size_t, ModelCase> models = load_models(request, given);
-    const Context context = open_context(request);
-    std::vector<Case> cases;
-    for (size_t i = 0; i < given.size(); ++i) {
-        const std::vector<Case> own = given[i].is_model ? problems_of(context, models.at(i)) : std::vector{given[i]};
-        cases.insert(cases.end(), own.begin(), own.end());
-    }
-    std::vector<Problem> problems;
-    problems.reserve(cases.size());
-    for (const Case& problem : cases) problems.push_back(problem.problem);
-
-    TuneOptions options{seconds, request.options.storage, request.options.specialize};
-    options.allow_workspace = request.options.allow_workspace;
-    options.precision = request.options.precision;
-    if (std::filesystem::is_regular_file(output)) options.earlier = read_text(output);
-    require(tune(context, {}, {1, {}, false, options.earlier}).status(), output);  // Whether it is a tuning file.
-    options.progress = [&](const TuneProgress& step) {
-        std::cout << "[" << step.problem + 1 << "/" << cases.size() << "] " << cases[step.problem].text << "  "
-                  << step.schedule << "  ";
-        if (step.note.empty()) std::cout << step.time_us << " us";
-        std::cout << step.note << std::endl;
-    };
-    std::cout << "device: " << context.device().name << std::endl;
-    check_writable(output);  // Before the time is spent.
-    const std::string text = require(tune(context, problems, options));
-    write_whole_file(output, [&](std::ostream& file) { file << text; });
-    std::cout << "wrote " << output << "\n";
     return 0;
 }
 

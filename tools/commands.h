@@ -18,13 +18,19 @@ struct ExplainSettings {
     bool show_source = false;
 };
 
+struct TuneSettings {
+    double seconds = TuneOptions().seconds;
+    std::string output;
+    bool again = false;
+};
+
 std::string option_for(std::string array);
 
 int devices_command();
 int operators_command();
 int check_command(const Request& request, uint32_t seed);
 int explain_command(const Request& request, const ExplainSettings& settings);
-int tune_command(const Request& request, double seconds, const std::string& output);
+int tune_command(const Request& request, const TuneSettings& settings);
 int run_command(const Request& request, const RunFiles& files);
 
 }  // namespace halops::tools

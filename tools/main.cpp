@@ -98,19 +98,18 @@ int dispatch(int argc, char** argv) {
     bench->add_option("--min-time", settings.seconds, "Seconds per timed run")->capture_default_str();
     bench->add_flag("--profile", settings.profile, "Also time each launch");
     bench->add_flag("--unfused", settings.unfused, "Also time each chain as a launch of its own");
-    bench->add_flag("--no-check", settings.skips_check, "Time a model without checking it first");
+    bench->add_flag("--no-check", settings.skips_check, "Time without checking first");
 
     ExplainSettings explanation;
     CLI::App* explain = add_command(app, "explain", "Say which schedule is chosen, and why", request);
     explain->add_flag("--source", explanation.show_source, "Also print the kernel");
     explain->add_option("--format", explanation.format)->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
 
-    double seconds = TuneOptions().seconds;
-    std::string tuning_file;
+    TuneSettings tuning;
     CLI::App* tune = add_command(app, "tune", "Time the applicable schedules, and write a tuning file", request);
-    tune->add_option("--seconds", seconds, "For all the problems")->capture_default_str();
-    tune->add_option("--output", tuning_file, "Entries already there are kept, or replaced if measured again")
-        ->required();
+    tune->add_option("--seconds", tuning.seconds, "For all the problems")->capture_default_str();
+    tune->add_option("--output", tuning.output, "It goes on from what is already there")->required();
+    tune->add_flag("--again", tuning.again, "Also time what the file says was tried");
 
     RunFiles files;
     CLI::App* run = add_command(app, "run", "Run one problem or model on NumPy files", request);
@@ -140,7 +139,7 @@ int dispatch(int argc, char** argv) {
     if (*check) return check_command(request, seed);
     if (*bench) return bench::bench_command(request, settings);
     if (*explain) return explain_command(request, explanation);
-    if (*tune) return tune_command(request, seconds, tuning_file);
+    if (*tune) return tune_command(request, tuning);
     if (*run) return run_command(request, files);
     std::cerr << app.help();
     return 2;

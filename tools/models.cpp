@@ -124,6 +124,8 @@ std::map<size_t, std::string> assign(const std::string& option, const std::vecto
         if (!index && word.find('=') != std::string::npos && word[0] != '.' && word[0] != '/')
             throw BadInput(option + ": " + list_of({word.substr(0, word.find('='))}) +
                            " is not one of the model's, which are " + list_of(names));
+        if (word.empty() || (index && values[*index].empty()))
+            throw BadInput(option + ": '" + printable(word) + "' has no value");
         if (!index) unnamed.push_back(word);
     }
     size_t next = 0;
@@ -141,12 +143,18 @@ std::vector<Case> problems_of(const Context& context, const ModelCase& model) {
     const Result<NetworkPlan> plan = Network::explain(context, model.graph, model.options);
     model.require(plan.status());
     std::map<std::string, double> times;
-    for (const NetworkPlan::Step& step : plan->steps) {
-        for (const LaunchInfo& launch : step.launches) times[to_string(step.problem)] += launch.estimate_us;
-    }
     std::vector<Case> cases;
-    cases.reserve(times.size());
-    for (const auto& entry : times) cases.push_back({entry.first, tools::require(parse_problem(entry.first))});
+    const auto add = [&](const std::string& text) { cases.push_back({text, tools::require(parse_problem(text))}); };
+    for (const NetworkPlan::Step& step : plan->steps) {
+        const std::string whole = to_string(step.problem);
+        add(whole);
+        for (const LaunchInfo& launch : step.launches) {
+            times[whole] += launch.estimate_us;
+            if (launch.problem == whole) continue;
+            add(launch.problem);
+            times[launch.problem] += launch.estimate_us;
+        }
+    }
     std::stable_sort(cases.begin(), cases.end(),
                      [&](const Case& a, const Case& b) { return times[a.text] > times[b.text]; });
     return cases;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <sstream>
 
 #include "tools/failure.h"
@@ -62,20 +63,32 @@ public:
           exact_(require(graph.with_arithmetic(DataType::f32))),
           share_(allowed_error(graph, options)) {
         options_.progress = {};
+        for (size_t i = 0; i < inputs.size(); ++i) given_[graph.inputs()[i].value.id] = &inputs[i];
+        // The parts of a norm that was spelled out have no values, on any device.
+        std::set<std::string> in_norms;
+        for (const NetworkPlan::Step& step : require(Network::explain(context, graph, options_)).steps) {
+            if (std::holds_alternative<NormalizeDesc>(step.problem))
+                in_norms.insert(step.nodes.begin(), step.nodes.end());
+        }
         for (const Graph::Node* node : needed_nodes(typed_)) {
-            if (node->output.type != DataType::f16) continue;
+            const auto* problem = std::get_if<Problem>(&node->operation);
             const bool is_added_cast = node->output.id >= graph.value_count();
-            in_f16_.emplace(is_added_cast ? node->inputs[0].id : node->output.id, is_added_cast ? nullptr : node);
+            const bool is_part = in_norms.count(node->name) != 0 && std::get_if<NormalizeDesc>(problem) == nullptr;
+            if (node->output.type == DataType::f16 && (is_added_cast || !is_part))
+                in_f16_.insert(is_added_cast ? node->inputs[0].id : node->output.id);
         }
     }
 
     Verdict judge(const std::vector<HostArray>& outputs) {
-        for (size_t i = 0; i < inputs_.size(); ++i)
-            check_range(named("input", graph_.inputs()[i].name), graph_.inputs()[i].value.id, inputs_[i]);
         const std::map<size_t, HostArray> steps = probe(false);
         const std::vector<HostArray> expected = follow(steps, steps);
         if (!overflow_.empty()) return {verdict_.error, overflow_};
         for (size_t i = 0; i < outputs.size() && verdict_.failure.empty(); ++i) {
+            const std::vector<double> values = expected[i].values();
+            if (!values.empty() &&
+                std::all_of(values.begin(), values.end(), [](double value) { return std::isnan(value); }))
+                return {0, named("output", graph_.outputs()[i].name) +
+                               " is all NaN in the reference too; give real data with --input"};
             const Verdict own = compare(outputs[i], expected[i], share_, 1);
             verdict_.error = std::max(verdict_.error, own.error);
             if (own.failure.empty()) continue;
@@ -112,7 +125,11 @@ private:
     std::vector<HostArray> follow(const std::map<size_t, HostArray>& probed, const std::map<size_t, HostArray>& steps) {
         return evaluate(exact_, inputs_, [&](const Graph::Node& node, HostArray& value) {
             const size_t id = node.output.id;
-            check_range(named("node", node.name), id, value);
+            for (const Graph::Value& input : node.inputs) {
+                if (const auto given = given_.find(input.id); given != given_.end())
+                    check_range(node, "its inputs", input.id, *given->second);
+            }
+            check_range(node, "its values", id, value);
             const auto found = probed.find(id);
             if (found == probed.end()) return;
             const double allowed_steps = 1 + (is_real(node.inputs[0].type) ? std::floor(255 * share_) : 0);
@@ -124,20 +141,11 @@ private:
         });
     }
 
-    void check_range(const std::string& subject, size_t id, const HostArray& value) {
-        const auto found = in_f16_.find(id);
-        if (found == in_f16_.end() || !overflow_.empty()) return;
-        double largest = largest_in(value);
-        const char* what = "its values reach ";
-        for (size_t i = 0; found->second != nullptr && i < found->second->weights.size() && largest < kHalfOverflow;
-             ++i) {
-            largest = largest_in(found->second->weights[i]);
-            what = "its weights reach ";
-        }
-        if (largest < kHalfOverflow) return;
+    void check_range(const Graph::Node& node, const char* what, size_t id, const HostArray& value) {
+        if (in_f16_.erase(id) == 0 || !overflow_.empty() || largest_in(value) < kHalfOverflow) return;
         std::ostringstream text;
-        text << subject << " overflows f16: " << what << largest << ". Keep "
-             << (found->second != nullptr ? "it" : "what reads it") << " in f32, with --keep-f32";
+        text << named("node", node.name) << " overflows f16: " << what << " reach " << largest_in(value)
+             << ". Keep it in f32, with --keep-f32";
         overflow_ = text.str();
     }
 
@@ -155,7 +163,8 @@ private:
     const std::vector<HostArray>& inputs_;
     Graph typed_, exact_;
     double share_;
-    std::map<size_t, const Graph::Node*> in_f16_;  // By id, each with its node; or null, if it is only cast to f16.
+    std::set<size_t> in_f16_;                   // The ids of the values that are made in f16, or cast to it.
+    std::map<size_t, const HostArray*> given_;  // The inputs, by id.
     Verdict verdict_;
     std::string overflow_;
 };

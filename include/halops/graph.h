@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -24,13 +25,14 @@ public:
         Shape shape = {};
         size_t id = SIZE_MAX;  ///< Its number in the graph that made it. A constant has none, and serves any graph.
         std::shared_ptr<const std::vector<uint8_t>> data = {};  ///< A constant's elements.
+        uint64_t stamp = 0;                                     ///< Tells it from the values of other graphs.
 
         bool is_constant() const { return data != nullptr; }
         /// Both saturate at INT64_MAX.
         int64_t elements() const;
         size_t bytes() const;
         /// The same elements in the same order, which costs nothing. Their number must not change.
-        Value reshaped(Shape extents) const { return {type, std::move(extents), id, data}; }
+        Value reshaped(Shape extents) const { return {type, std::move(extents), id, data, stamp}; }
         /// For a node's description. The last three axes are the layout's last three, and all before them its batch.
         TensorDesc tensor(Layout layout) const;
     };
@@ -92,6 +94,7 @@ private:
 
     std::vector<Value> values_;  // By id, each in the shape that it was made with.
     std::vector<Port> inputs_, outputs_;
+    std::set<std::string> input_names_;
     std::vector<Node> nodes_;
 };
 

@@ -48,6 +48,7 @@ private:
 
 /// `Model::open` or `Model::parse`, and then `Model::graph`.
 HALOPS_API Result<Graph> load(const std::string& path, const Shapes& shapes = {});
-HALOPS_API Result<Graph> load_bytes(const void* bytes, size_t size, const Shapes& shapes = {});
+HALOPS_API Result<Graph> load_bytes(const void* bytes, size_t size, const Shapes& shapes = {},
+                                    const std::string& folder = {});
 
 }  // namespace halops::onnx

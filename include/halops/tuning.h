@@ -17,6 +17,15 @@ struct TuneProgress {
     std::string note;      ///< for this reason.
 };
 
+/// One problem's outcome.
+struct TuneChoice {
+    size_t problem = 0;
+    std::string schedule;
+    double time_us = 0;
+    double default_us = 0;     ///< Of the schedule that it would have had.
+    bool is_complete = false;  ///< Whether every schedule that applies has been tried.
+};
+
 struct TuneOptions {
     /// For the whole call, validation and compiles included. It is checked between candidates, which go likeliest
     /// first.
@@ -29,9 +38,17 @@ struct TuneOptions {
     bool allow_workspace = false;                            ///< As the operators will be created.
     /// Likewise. An entry serves only the precision that it was measured under.
     Precision precision = Precision::exact;
+    /// Leaves out the schedules that `earlier` says were tried, and so a problem whose schedules all were.
+    bool resume = false;
+    /// Called on the caller's thread for each problem that has an entry, those that repeat or were resumed included.
+    std::function<void(const TuneChoice&)> chosen = {};
+    /// Called likewise with the file so far, between problems and at most once a second, so that an interrupted run
+    /// loses little.
+    std::function<void(const std::string& text)> checkpoint = {};
 };
 
-/// Blocks, and uses the context's queue. A candidate counts only if its output agrees with the general schedule's.
+/// Blocks, and uses the context's queue. Each distinct problem is timed once, and keeps its default unless another
+/// schedule is clearly faster. A candidate counts only if its output agrees with the general schedule's.
 /// Returns a tuning file's text, for `ContextOptions::tuning_text` or to be saved. It never returns more than a context
 /// can read, 16 MiB: if the entries might not fit, it fails before it measures.
 HALOPS_API Result<std::string> tune(const Context& context, const std::vector<Problem>& problems,

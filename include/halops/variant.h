@@ -49,6 +49,9 @@ struct Tile {
     /// Direct: multiplies on the matrix units. What is said of a work item above then holds for a warp of 32, and
     /// `depth` counts 32-bit words. With `fast`, f32 is multiplied as TF32.
     bool matrix = false;
+    /// Direct, for few channels to a group: a work item takes `columns` by `rows` outputs, as in depthwise, and with a
+    /// fixed window they share their inputs. `channels` and `depth` may then be 1 or 2.
+    bool patch = false;
 };
 
 /// The CMake function `halops_write_variant_table` fills these in. See docs/schedules.md.

@@ -115,6 +115,8 @@ Entry conv_transpose(Node& node) {
         const int64_t size = sizes.empty() ? input[i + 2] * window.strides[i] : sizes[sizes.size() - rank + i];
         const int64_t excess =
             (input[i + 2] - 1) * window.strides[i] - size + (window.kernel[i] - 1) * window.dilations[i] + 1 + extra[i];
+        if (excess < 0 && sizes.empty())
+            unsupported("auto_pad is unsupported with a kernel shorter than its stride; export it with output_shape");
         const int64_t cut = std::max<int64_t>(excess, 0);
         window.before[i] = window.same && !window.same->is_same_lower() ? cut / 2 : cut - cut / 2;
         window.after[i] = cut - window.before[i];

@@ -108,6 +108,8 @@ Slice slice_of(int64_t extent, int64_t start, int64_t end, int64_t step) {
     if (step == 0) invalid("a step is 0");
     if (extent == 0) return {};
     step = std::clamp(step, -extent, extent);
+    // Exporters mean "to the end" by these, whichever the way, and so ONNX Runtime reads them.
+    if (step < 0 && (end == INT64_MAX || end == INT32_MAX)) end = -extent - 1;
     const int64_t last = step > 0 ? extent : extent - 1;
     start = std::clamp<int64_t>(start < 0 ? start + extent : start, 0, last);
     end = std::clamp<int64_t>(end < 0 ? end + extent : end, step > 0 ? 0 : -1, last);

@@ -39,6 +39,8 @@ Entry product(Node& node) {
     Value result{value.type, value.shape};
     for (size_t i = 0; i < chosen.size(); ++i) result.shape[i] = chosen[i] ? 1 : value.shape[i];
     node.builder().count_folded(result);
+    if (!node.builder().has_time_for(static_cast<double>(value.elements())))
+        unsupported("it would take too long to work out at load");
     const Numbers factors = numbers_in(value);
     Numbers products(result.elements(), 1);
     for (int64_t i = 0; i < value.elements(); ++i) {
@@ -53,11 +55,7 @@ Entry product(Node& node) {
 Entry argmax(Node& node) {
     const Value value = node.input(0);
     const std::vector<bool> chosen = axes_in({node.integer("axis", 0)}, value.shape.size());
-    ReduceDesc desc{{}, {}, ReduceKind::argmax, {}, DataType::s64, node.integer("select_last_index", 0) != 0};
-    // No kernel casts integers, so a cast that follows is done here.
-    const std::vector<Node> next = node.followers();
-    if (next.size() == 1 && next[0].op() == "Cast" && next[0].integer("to") == schema::TensorProto::INT32)
-        desc.index_type = DataType::s32;
+    const ReduceDesc desc{{}, {}, ReduceKind::argmax, {}, DataType::s64, node.integer("select_last_index", 0) != 0};
     return unless_kept(node, reduce(node.builder(), desc, value, chosen), chosen);
 }
 

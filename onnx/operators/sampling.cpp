@@ -123,7 +123,7 @@ Value resize_plane(Builder& builder, ResizeDesc desc, const Value& value, const 
         const size_t axis = i == 0 ? plane.rows : plane.columns;
         const auto same = static_cast<double>(targets.are_sizes ? extents[i] : 1);
         wanted[i] = axis == Window::kNone ? same : targets.numbers[axis];
-        // In these two cases ONNX's reference and ONNX Runtime give different values.
+        // In these cases ONNX's reference and ONNX Runtime give different values.
         const float length = static_cast<float>(wanted[i]) * static_cast<float>(extents[i]);
         if (desc.coordinates == Coordinates::align_corners && !targets.are_sizes && length != std::floor(length))
             unsupported("align_corners is unsupported with a scale that gives no whole size; export it with sizes");
@@ -156,6 +156,9 @@ Entry resize(Node& node) {
         }
         for (const Plane& plane : planes_for(chosen)) value = resize_plane(node.builder(), desc, value, plane, some);
     }
+    // ONNX Runtime then only copies, but ONNX's reference samples.
+    if (!targets.are_sizes && value.shape == node.input(0).shape && targets.numbers != Numbers(value.shape.size(), 1))
+        unsupported("a scale other than 1 that changes no size is unsupported");
     return value;
 }
 

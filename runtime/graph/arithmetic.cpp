@@ -1,5 +1,6 @@
 // Gives a graph's float nodes another type, with casts where the types then meet.
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -12,11 +13,52 @@ namespace halops {
 
 using namespace detail;
 
+namespace {
+
+constexpr float kLargestHalf = 65504, kLeastNormalHalf = 0x1p-14F;
+
+bool overflows_f16(float number) {
+    return std::isfinite(number) && std::abs(number) > kLargestHalf;
+}
+
+bool any_element(const Graph::Value& value, bool (*test)(float)) {
+    const int64_t count = value.is_constant() && value.type == DataType::f32 ? value.elements() : 0;
+    for (int64_t i = 0; i < count; ++i) {
+        if (test(float_at(value, i))) return true;
+    }
+    return false;
+}
+
+bool has_large_constant(const Graph::Node& node) {
+    const auto is_large = [](const Graph::Value& value) { return any_element(value, overflows_f16); };
+    const auto* copy = std::get_if<CopyDesc>(std::get_if<Problem>(&node.operation));
+    return is_float(node.output.type) && ((copy != nullptr && overflows_f16(copy->border_value)) ||
+                                          std::any_of(node.inputs.begin(), node.inputs.end(), is_large) ||
+                                          std::any_of(node.weights.begin(), node.weights.end(), is_large));
+}
+
+// A tiny term may be lost without harm, but a tiny factor may not.
+bool has_tiny_factor(const Graph::Node& node) {
+    using Kind = PostOp::Kind;
+    const auto* desc = std::get_if<PostOpsDesc>(std::get_if<Problem>(&node.operation));
+    const auto scales = [](const PostOp& step) {
+        return step.kind() == Kind::mul || step.kind() == Kind::div || step.kind() == Kind::rdiv;
+    };
+    return desc != nullptr && std::any_of(desc->post_ops.begin(), desc->post_ops.end(), scales) &&
+           std::any_of(node.inputs.begin(), node.inputs.end(), [](const Graph::Value& value) {
+               return any_element(value,
+                                  [](float number) { return number != 0 && std::abs(number) < kLeastNormalHalf; });
+           });
+}
+
+}  // namespace
+
 class Graph::Retyping {
 public:
     Retyping(const Graph& graph, std::optional<DataType> type) : type_(type), is_kept_(graph.values_.size()) {
         result_.values_ = graph.values_;
         result_.inputs_ = graph.inputs_;
+        result_.input_names_ = graph.input_names_;
         names_.resize(graph.values_.size());
         for (const Port& input : graph.inputs_) names_[input.value.id] = input.name;
     }
@@ -25,7 +67,9 @@ public:
         const auto is_kept = [&](const Value& value) { return !value.is_constant() && is_kept_[value.id]; };
         const bool reads_kept = std::any_of(node.inputs.begin(), node.inputs.end(), is_kept);
         const bool moves = holds<CopyDesc>(node) || std::holds_alternative<Concatenation>(node.operation);
-        const DataType type = is_named || reads_kept ? DataType::f32 : moves ? moved_type(node) : own_type(node);
+        DataType type = is_named || reads_kept ? DataType::f32 : moves ? moved_type(node) : own_type(node);
+        is_named |= (type == DataType::f16 || type_ == DataType::f16) && has_large_constant(node);
+        if (is_named || (type == DataType::f16 && has_tiny_factor(node))) type = DataType::f32;
 
         if (auto* problem = std::get_if<Problem>(&node.operation)) {
             HALOPS_TRY(retype(*problem, node.inputs, type));
@@ -36,11 +80,14 @@ public:
         for (Value& array : node.weights) array = as(array, type);
         if (is_float(node.output.type)) result_.values_[node.output.id].type = node.output.type = type;
 
-        // What only moves or maps a kept value would overflow just as that does.
-        const auto varying = std::count_if(node.inputs.begin(), node.inputs.end(),
-                                           [](const Value& value) { return !value.is_constant(); });
-        is_kept_[node.output.id] = is_float(node.output.type) &&
-                                   (is_named || (reads_kept && (moves || (holds<PostOpsDesc>(node) && varying == 1))));
+        // What only moves, maps or pools kept values would overflow just as they do.
+        const bool reads_others = std::any_of(node.inputs.begin(), node.inputs.end(), [&](const Value& value) {
+            return !value.is_constant() && !is_kept(value);
+        });
+        const bool keeps_scale =
+            holds<PostOpsDesc>(node) || holds<PoolingDesc>(node) || holds<ResizeDesc>(node) || holds<ReduceDesc>(node);
+        is_kept_[node.output.id] =
+            is_float(node.output.type) && (is_named || (reads_kept && (moves || (keeps_scale && !reads_others))));
         names_[node.output.id] = node.name;
         result_.nodes_.push_back(std::move(node));
         return {};
@@ -112,8 +159,7 @@ private:
             const PostOpsDesc desc{source.tensor(Layout::nchw), {}, {}, type};
             result_.append({names_[value.id], desc, {source}, {}, {}}, type, source.shape);
         }
-        value.id = cast->second;
-        return value;
+        return result_.values_[cast->second].reshaped(value.shape);
     }
 
     std::optional<DataType> type_;

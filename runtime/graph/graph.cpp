@@ -1,7 +1,7 @@
 // Building a graph. Everything is checked as it is added, so that a network can take a graph as it finds it.
 #include "halops/graph.h"
 
-#include <algorithm>
+#include <atomic>
 
 #include "runtime/base/errors.h"
 #include "runtime/base/tensors.h"
@@ -37,6 +37,11 @@ Status check_count(const std::string& role, size_t given, size_t needed) {
     return given == needed ? Status() : invalid(role, ": ", given, " given, but the problem needs ", needed);
 }
 
+uint64_t new_stamp() {
+    static std::atomic<uint64_t> last = 0;
+    return ++last;
+}
+
 // So that adding an element cannot fail.
 template <class List>
 void make_room(List& list) {
@@ -52,14 +57,14 @@ Status Graph::check(const std::string& role, const Value& value) const {
         return invalid(role, ": it has ", value.data->size(), " bytes, but ", join(value.shape, "x"), " of ",
                        word_for(value.type), " takes ", value.bytes());
     }
-    if (value.id >= values_.size() || values_[value.id].type != value.type)
+    if (value.id >= values_.size() || values_[value.id].stamp != value.stamp || values_[value.id].type != value.type)
         return invalid(role, ": it is not a value of this graph");
     if (value.elements() == values_[value.id].elements()) return {};
     return invalid(role, ": ", join(values_[value.id].shape, "x"), " cannot be reshaped to ", join(value.shape, "x"));
 }
 
 Graph::Value Graph::append(Node node, DataType type, Shape shape) {
-    Value output{type, std::move(shape), values_.size()};
+    Value output{type, std::move(shape), values_.size(), {}, new_stamp()};
     node.output = output;
     make_room(nodes_);
     values_.push_back(output);
@@ -68,13 +73,15 @@ Graph::Value Graph::append(Node node, DataType type, Shape shape) {
 }
 
 Result<Graph::Value> Graph::add_input(std::string name, DataType type, Shape shape) try {
-    Value value{type, std::move(shape), values_.size()};
+    Value value{type, std::move(shape), values_.size(), {}, new_stamp()};
     HALOPS_TRY(check_shape("input " + name, value));
-    if (std::any_of(inputs_.begin(), inputs_.end(), [&](const Port& other) { return other.name == name; }))
-        return invalid("input ", name, ": there is already one of that name");
-    Port port{std::move(name), value};
+    if (input_names_.count(name) != 0) return invalid("input ", name, ": there is already one of that name");
+    Port port{name, value};
+    Value noted = value;
     make_room(inputs_);
-    values_.push_back(value);
+    make_room(values_);
+    input_names_.insert(std::move(name));
+    values_.push_back(std::move(noted));
     inputs_.push_back(std::move(port));
     return value;
 }

@@ -57,6 +57,20 @@ public:
         return {};
     }
 
+    // What only another packing launch reads lives on in the driver until that is done.
+    void release_stepping_stones(const std::vector<Launch>& launches) {
+        std::vector<bool> is_kept(values_.size());
+        for (const Launch& launch : launches) {
+            for (const auto& [name, bound] : launch.bindings.arrays) is_kept[bound.place.value] = true;
+        }
+        for (const Value& value : values_) {
+            if (value.image) is_kept[*value.source] = true;
+        }
+        for (size_t i = 0; i < values_.size(); ++i) {
+            if (!is_kept[i]) constants_.memory[i].reset();
+        }
+    }
+
     Result<Constants> finish() {
         if (!constants_.ready) return std::move(constants_);
         const auto turn = device_.take_turn();
@@ -68,7 +82,9 @@ private:
     // Only now is it known whether an f16 layer's weights come as f32, for which the kernel has another form.
     Result<std::shared_ptr<Kernel>> kernel_for(const Launch& launch, const std::shared_ptr<Kernel>& usual) const {
         const Value& source = values_[launch.bindings.arrays.at("input").place.value];
-        if (launch.variant->type != DataType::f16 || given_[source.position].type != DataType::f32) return usual;
+        if (launch.variant->type != DataType::f16 || source.kind != Value::Kind::given ||
+            given_[source.position].type != DataType::f32)
+            return usual;
         Launch rounding = launch;
         rounding.bindings.set("fixed_input_is_f32", true);
         return Kernel::compile(device_, rounding);
@@ -124,6 +140,7 @@ Result<Constants> pack_constants(OpenDevice& device, cl_command_queue queue, con
     HALOPS_TRY(packer.make_buffers());
     for (size_t i = 0; i < kernels.size(); ++i) HALOPS_TRY(packer.enqueue(program.packing[i], kernels[i]));
     HALOPS_TRY(packer.make_images());
+    packer.release_stepping_stones(program.launches);
     return packer.finish();
 }
 

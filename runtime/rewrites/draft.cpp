@@ -77,8 +77,12 @@ void extend(std::vector<PostOp>& chain, const PostOp& step) {
     if (step.kind() == PostOp::Kind::identity) return;
     if (step.kind() != PostOp::Kind::linear) return chain.push_back(step);
     float scale = step.parameter(0), shift = step.parameter(1);
-    // A large shift may cancel most of a value, which is exact only if it comes before the next scale.
-    if (!chain.empty() && chain.back().kind() == PostOp::Kind::linear && std::abs(chain.back().parameter(1)) <= 16) {
+    // A shift may cancel most of a value, which is exact only if it comes before a scale that rounds.
+    int exponent = 0;
+    const bool scales_exactly = std::abs(std::frexp(scale, &exponent)) == 0.5F;
+    if (!chain.empty() && chain.back().kind() == PostOp::Kind::linear &&
+        (chain.back().parameter(1) == 0 ||
+         (scales_exactly && (shift == 0 || std::abs(chain.back().parameter(1)) <= 16)))) {
         const float joined_scale = scale * chain.back().parameter(0);
         const float joined_shift = scale * chain.back().parameter(1) + shift;
         if (std::isnormal(joined_scale) && std::isfinite(joined_shift)) {

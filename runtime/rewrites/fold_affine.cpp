@@ -130,17 +130,18 @@ std::optional<Graph::Value> scaled(const Graph::Value& weights, const Runs& chan
                                    DataType type) {
     if (std::all_of(scale.begin(), scale.end(), [](double factor) { return factor == 1; })) return weights;
     std::vector<uint8_t> bytes(weights.elements() * sizeof(float));
-    const float most = type == DataType::f16 ? 65504 : 0x1p127F, least = type == DataType::f16 ? 0x1p-10F : 0x1p-100F;
-    float largest = 0;
+    const float most = type == DataType::f16 ? 65504 : 0x1p127F, least = type == DataType::f16 ? 0x1p-14F : 0x1p-126F;
+    std::vector<float> largest(scale.size());
     bool fits = true;
     int64_t next = 0;
     for_each_place(channels, [&](int64_t channel) {
         const auto weight = static_cast<float>(float_at(weights, next) * scale[channel]);
         fits &= std::abs(weight) <= most;
-        largest = std::max(largest, std::abs(weight));
+        largest[channel] = std::max(largest[channel], std::abs(weight));
         std::memcpy(&bytes[sizeof weight * next++], &weight, sizeof weight);
     });
-    if (!fits || largest < least) return std::nullopt;
+    for (size_t c = 0; c < scale.size(); ++c) fits &= largest[c] >= least || largest[c] == 0 || std::abs(scale[c]) >= 1;
+    if (!fits) return std::nullopt;
     return Graph::constant(DataType::f32, weights.shape, std::move(bytes));
 }
 

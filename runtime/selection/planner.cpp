@@ -106,18 +106,23 @@ Status Planner::pack(std::string_view generator, DataType type, const Bindings& 
     Status refusal = unsupported("this build cannot pack ", word_for(type), " weights");
     for (const Variant& variant : target_.variants) {
         if (size_of(variant.type) != size_of(type) || variant.generator != generator) continue;
-        auto recording = record_within_limits(variant, bindings);
-        refusal = with_prefix("packing its weights: ", recording.status());
-        if (!recording.ok()) continue;
-        program_.packing.push_back({&variant, bindings, std::move(*recording), {variant.generator}, {}});
-        break;
+        refusal = pack(variant, bindings);
+        if (refusal.ok()) break;
     }
     return refusal;
 }
 
+Status Planner::pack(const Variant& variant, const Bindings& bindings) {
+    auto recording = record_within_limits(variant, bindings);
+    HALOPS_TRY(with_prefix("packing its weights: ", recording.status()));
+    program_.packing.push_back({&variant, bindings, std::move(*recording), {variant.generator}, {}});
+    return {};
+}
+
 Status Planner::compute(const Node& other, const std::vector<Place>& bound, const std::vector<Place>& given,
-                        WeightStorage storage) {
+                        WeightStorage storage, std::optional<Precision> precision) {
     Options options = options_;
+    options.precision = precision.value_or(options.precision);
     options.schedule.clear();
     options.storage = storage;
     options.allow_workspace |= node_.definition->always_has_workspace;

@@ -32,10 +32,11 @@ public:
     Status launch(const Variant& variant, Bindings bindings, KernelOptions kernel, const Work& work);
     // A launch that writes a constant, with any variant of this generator and type that fits.
     Status pack(std::string_view generator, DataType type, const Bindings& bindings);
+    Status pack(const Variant& variant, const Bindings& bindings);
     // The best implementation of another node. `bound` has a place for each of its inputs and then its output, and
     // `given` one for each of its constants.
     Status compute(const Node& other, const std::vector<Place>& bound, const std::vector<Place>& given,
-                   WeightStorage storage);
+                   WeightStorage storage, std::optional<Precision> precision = {});
 
     // The same, for a node that has the same tensors and arrays as this one.
     Status compute_instead(const Node& other);

@@ -1,10 +1,10 @@
+// Goes through the problems within the time that there is, and keeps the file's entries.
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include "halops/tuning.h"
 #include "runtime/operators/table.h"
-#include "runtime/tuning/probe.h"
+#include "runtime/tuning/race.h"
 #include "runtime/tuning/tuning_file.h"
 
 namespace halops {
@@ -12,14 +12,6 @@ namespace halops {
 using namespace detail;
 
 namespace {
-
-double now() {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-Options options_for(const TuneOptions& options, std::string schedule) {
-    return {std::move(schedule), options.storage, options.specialize, options.allow_workspace, options.precision};
-}
 
 // The default first, then by estimated cost.
 Result<std::vector<std::string>> likeliest_first(const Context& context, const Problem& problem,
@@ -38,35 +30,6 @@ Result<std::vector<std::string>> likeliest_first(const Context& context, const P
     return names;
 }
 
-// The fastest candidate that is right; its schedule is empty if none is. The default and the earlier choice are timed
-// even past the deadline, so that a short budget never records a worse one.
-Result<TuneProgress> race(const Context& context, const Problem& problem, size_t index, const TuneOptions& options,
-                          const std::string& earlier, double deadline) {
-    HALOPS_LET(names, likeliest_first(context, problem, options));
-    HALOPS_LET(node, make_node(problem));
-    HALOPS_LET(probe, Probe::create(context, problem));
-    HALOPS_LET(general, probe.compile({node.definition->general, WeightStorage::automatic, false, true}));
-    HALOPS_LET(expected, probe.output_of(general));
-
-    const auto time = [&](const std::string& schedule) -> Result<double> {
-        HALOPS_LET(layer, probe.compile(options_for(options, schedule)));
-        HALOPS_LET(output, probe.output_of(layer));
-        if (!probe.agree(output, expected, options.precision))
-            return unsupported("its output differs from the general schedule's");
-        return probe.microseconds(layer);
-    };
-    TuneProgress best;
-    for (const std::string& schedule : names) {
-        const bool too_late = !best.schedule.empty() && schedule != earlier && now() > deadline;
-        const Result<double> measured = too_late ? unsupported("the time ran out") : time(schedule);
-        if (measured.status().code() == StatusCode::out_of_memory) return measured.status();
-        const TuneProgress outcome{index, schedule, measured.ok() ? *measured : 0, measured.status().message()};
-        if (options.progress) options.progress(outcome);
-        if (measured.ok() && (best.schedule.empty() || outcome.time_us < best.time_us)) best = outcome;
-    }
-    return best;
-}
-
 // The entry for a problem, with no schedule yet.
 Result<TuningEntry> blank_entry(const DeviceInfo& device, const Problem& problem, const TuneOptions& options) {
     HALOPS_LET(node, make_node(problem));
@@ -75,16 +38,77 @@ Result<TuningEntry> blank_entry(const DeviceInfo& device, const Problem& problem
         0,           node.tuning_key, options.precision};
 }
 
-// Removes the entries that `fresh` replaces, and returns the schedule that was in force.
-std::string take_replaced(std::vector<TuningEntry>& entries, const TuningEntry& fresh, const DeviceInfo& device) {
-    const auto replaced = std::stable_partition(entries.begin(), entries.end(), [&](const TuningEntry& old) {
-        return old.key != fresh.key || old.lanes != fresh.lanes || old.specialized != fresh.specialized ||
-               old.precision != fresh.precision || !is_for_device(old, device);
-    });
-    std::string schedule = replaced == entries.end() ? "" : entries.back().schedule;
-    entries.erase(replaced, entries.end());
-    return schedule;
+bool is_replaced_by(const TuningEntry& old, const TuningEntry& fresh, const DeviceInfo& device) {
+    return old.key == fresh.key && old.lanes == fresh.lanes && old.specialized == fresh.specialized &&
+           old.precision == fresh.precision && is_for_device(old, device);
 }
+
+class Tuner {
+public:
+    Tuner(const Context& context, const TuneOptions& options, std::vector<TuningEntry> entries, double end)
+        : context_(context), options_(options), entries_(std::move(entries)), end_(end) {}
+
+    // `left` counts the distinct problems from this one on. The first that is raced is so even if the time has run out.
+    Result<TuneChoice> settle(const Problem& problem, size_t index, size_t left) {
+        const bool is_late = has_raced_ && now() > end_;
+        HALOPS_LET(entry, blank_entry(context_.device(), problem, options_));
+        const auto is_old = [&](const TuningEntry& old) { return is_replaced_by(old, entry, context_.device()); };
+        const auto found = std::find_if(entries_.rbegin(), entries_.rend(), is_old);
+        const TuningEntry old = found != entries_.rend() ? *found : TuningEntry();
+        const std::string tried = options_.resume ? old.tried : "";
+        if (is_late && tried.empty()) return ran_out(index);
+
+        HALOPS_LET(names, likeliest_first(context_, problem, options_));
+        const auto was_tried = [&](const std::string& name) {
+            return concat(" ", tried, " ").find(concat(" ", name, " ")) != std::string::npos;
+        };
+        const bool old_applies = std::find(names.begin(), names.end(), old.schedule) != names.end();
+        const bool is_complete = old_applies && std::all_of(names.begin(), names.end(), was_tried);
+        if (is_complete || is_late) return TuneChoice{index, old.schedule, old.time_us, old.default_us, is_complete};
+        const auto is_settled = [&](const std::string& name) {
+            return old_applies && name != old.schedule && was_tried(name);
+        };
+        names.erase(std::remove_if(names.begin() + 1, names.end(), is_settled), names.end());
+
+        has_raced_ = true;
+        const Race race{names, old.schedule, now() + (end_ - now()) / static_cast<double>(left)};
+        HALOPS_LET(result, run_race(context_, problem, index, options_, race));
+        if (result.choice.schedule.empty()) return result.choice;
+        entry.schedule = result.choice.schedule;
+        entry.time_us = std::round(result.choice.time_us * 10) / 10;
+        entry.default_us = std::round(result.choice.default_us * 10) / 10;
+        entry.tried = tried;
+        for (const std::string& name : result.tried) {
+            if (!was_tried(name)) entry.tried += (entry.tried.empty() ? "" : " ") + name;
+        }
+        entries_.erase(std::remove_if(entries_.begin(), entries_.end(), is_old), entries_.end());
+        entries_.push_back(entry);
+        HALOPS_TRY(save_if_due());
+        return result.choice;
+    }
+
+    Result<std::string> text() const { return write_tuning(entries_); }
+
+private:
+    TuneChoice ran_out(size_t index) const {
+        if (options_.progress) options_.progress({index, "", 0, "the time ran out"});
+        return {};
+    }
+
+    Status save_if_due() {
+        if (!options_.checkpoint || now() < saved_ + 1) return {};
+        HALOPS_LET(so_far, text());
+        options_.checkpoint(so_far);
+        saved_ = now();
+        return {};
+    }
+
+    const Context& context_;
+    const TuneOptions& options_;
+    std::vector<TuningEntry> entries_;
+    double end_, saved_ = 0;
+    bool has_raced_ = false;
+};
 
 // Refuses what would fail later, before the time is spent. Problems that the budget cannot reach go unchecked.
 Status check_request(const Context& context, const std::vector<Problem>& problems, const TuneOptions& options,
@@ -95,7 +119,8 @@ Status check_request(const Context& context, const std::vector<Problem>& problem
         for (const std::string& name : names) {
             if (name.size() > entry.schedule.size()) entry.schedule = name;
         }
-        entry.time_us = 999999999.9;  // As long as a time's text gets.
+        entry.time_us = entry.default_us = 999999999.9;  // As long as a time's text gets.
+        entry.tried = join(names, " ");
         entries.push_back(entry);
     }
     return write_tuning(entries).status();
@@ -110,27 +135,24 @@ Result<std::string> tune(const Context& context, const std::vector<Problem>& pro
     HALOPS_LET(entries, options.earlier.find_first_not_of(" \t\r\n") == std::string::npos
                             ? std::vector<TuningEntry>()
                             : read_tuning(options.earlier, "the earlier tuning file"));
-    for (const Problem& problem : problems) HALOPS_TRY(make_node(problem).status());
+    // For each problem, the first that would have the same entry.
+    std::map<std::pair<std::string, ViewLanes>, size_t> distinct;
+    std::vector<size_t> firsts;
+    for (const Problem& problem : problems) {
+        HALOPS_LET(node, make_node(problem));
+        firsts.push_back(distinct.try_emplace({node.tuning_key, view_lanes(node)}, firsts.size()).first->second);
+    }
     // Half the budget at most, so that a long list still gets some of its problems measured.
     HALOPS_TRY(check_request(context, problems, options, entries, (now() + end) / 2));
 
-    for (size_t i = 0; i < problems.size(); ++i) {
-        if (i > 0 && now() > end) {
-            if (options.progress) options.progress({i, "", 0, "the time ran out"});
-            continue;
-        }
-        HALOPS_LET(entry, blank_entry(context.device(), problems[i], options));
-        std::vector<TuningEntry> kept = entries;
-        const std::string earlier = take_replaced(kept, entry, context.device());
-        const double share = (end - now()) / static_cast<double>(problems.size() - i);
-        HALOPS_LET(best, race(context, problems[i], i, options, earlier, now() + share));
-        if (best.schedule.empty()) continue;
-        entry.schedule = best.schedule;
-        entry.time_us = std::round(best.time_us * 10) / 10;
-        entries = std::move(kept);
-        entries.push_back(entry);
+    Tuner tuner(context, options, std::move(entries), end);
+    std::vector<TuneChoice> choices;
+    for (size_t i = 0, left = distinct.size(); i < problems.size(); ++i) {
+        HALOPS_LET(choice, firsts[i] < i ? choices[firsts[i]] : tuner.settle(problems[i], i, left--));
+        choices.emplace_back(choice).problem = i;
+        if (options.chosen && !choice.schedule.empty()) options.chosen(choices.back());
     }
-    return write_tuning(entries);
+    return tuner.text();
 }
 HALOPS_CATCH
 

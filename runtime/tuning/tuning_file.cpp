@@ -113,6 +113,9 @@ Result<TuningEntry> read_entry(const Json& json, const std::string& place) {
     if (!entry.specialized && lower_case(shapes) != "arguments")
         return invalid(place, R"(: "shapes" is not "arguments" or "specialized")");
     if (const Json& time = member(json, "time_us"); time.is_number()) entry.time_us = time.get<double>();
+    if (const Json& time = member(json, "default_us"); time.is_number()) entry.default_us = time.get<double>();
+    if (const Json& tried = member(json, "tried"); tried.is_string())
+        entry.tried = lower_case(tried.get<std::string>());
     const auto problem = parse_problem(entry.problem);
     if (problem.status().code() == StatusCode::out_of_memory) return problem.status();
     if (!problem.ok()) return entry;
@@ -157,6 +160,8 @@ Result<std::string> write_tuning(const std::vector<TuningEntry>& entries) {
         if (entry.precision != Precision::exact) item["precision"] = word_for(entry.precision);
         item["schedule"] = entry.schedule;
         item["time_us"] = entry.time_us;
+        if (entry.default_us > 0) item["default_us"] = entry.default_us;
+        if (!entry.tried.empty()) item["tried"] = entry.tried;
         if (entry.lanes) item["view_lanes"] = std::array{entry.lanes->first, entry.lanes->second};
     }
     for (const int indent : {2, -1}) {

@@ -21,6 +21,8 @@ struct TuningEntry {
     double time_us = 0;
     std::string key;  // Of the problem; empty if this library cannot read it.
     Precision precision = Precision::exact;
+    double default_us = 0;
+    std::string tried = {};  // The schedules' names, joined by spaces.
 };
 
 // `origin` names the text in messages. Problems come back in their canonical form, unless this library cannot read

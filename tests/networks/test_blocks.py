@@ -96,3 +96,14 @@ def test_an_output_may_be_an_input_a_constant_or_another_output(command):
     model = m.finish(x, m.Identity(x), m.Shape(y), r := m.Relu(x), m.Reshape(r, [6]), m.Slice(r, [1], [1]))
     for got, wanted in zip(command.run(model, m.feeds), by_onnx_runtime(model, m.feeds), strict=True):
         assert_close(got, wanted, 0)
+
+
+def test_corners_that_exporters_reach(command):
+    m = Model()
+    x = m.input(1, 3, 4, 5)
+    classes = m.ArgMax(x, axis=1, keepdims=0)
+    outputs = [classes, m.Cast(m.Unsqueeze(classes, [1]), to=onnx.TensorProto.INT32)]
+    outputs += [m.Slice(x, [-1], [2**63 - 1], [3], [-1]), m.Conv(x, m.uniform(2, 3, 1, 1), auto_pad="")]
+    near = m.input(64)
+    m.feeds[near] = 15 + m.feeds[near] / 1000
+    command.compare(m.finish(*outputs, m.Mul(m.Sub(near, 15.0), 777.7)), m.feeds)

@@ -131,3 +131,8 @@ def test_the_camera_example_classifies_a_frame(command, tmp_path):
     for channel, (v, u) in enumerate([(240, 90), (34, 54), (110, 240)]):
         (tmp_path / "frame").write_bytes(bytes([100] * 24 * 16 + [v, u] * 12 * 8))
         assert command.program("camera", "colour.onnx", "frame", "24", "16") == f"class {channel}\n"
+
+
+def test_check_does_not_pass_what_it_could_not_compare(command):
+    m = Model()
+    assert "all NaN in the reference" in command("check", m.finish(m.Softmax(m.Log(m.input(2, 64)))), status=1)

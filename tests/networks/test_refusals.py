@@ -70,6 +70,11 @@ def test_a_node_that_no_output_needs_is_left_out(command):
         (one(lambda m, x: m.Expand(x, [2**40, 4, 6, 6])), "over the limit of 2 GiB"),
         (one(lambda m, x: m.Range(0, 2**40, 1)), "over the limit of 2 GiB"),
         (one(lambda m, x: m.Range(0, 1, 0)), "never reaches"),
+        (one(lambda m, x: m.Resize(x, "", [1, 1, 1.1, 1.1])), "changes no size"),
+        (
+            one(lambda m, x: m.ConvTranspose(x, m.uniform(4, 1, 1, 1), strides=[3, 3], auto_pad="SAME_UPPER")),
+            "shorter than",
+        ),
         (one(lambda m, x: m.Tile([1.0], [2**62])), "over the limit of 2 GiB"),
         (one(lambda m, x: m.Sum(*(m.ConstantOfShape([2**28 - i]) for i in range(3)))), "at load are over the limit"),
     ],
@@ -77,6 +82,11 @@ def test_a_node_that_no_output_needs_is_left_out(command):
 )
 def test_an_inconsistent_model_is_refused_with_its_cause(command, model, message):
     assert message in refusal(command, model)
+
+
+def test_constants_that_would_take_hours_are_left_to_the_device(command):
+    model = one(lambda m, x: m.MaxPool(m.ConstantOfShape([1, 1, 2000, 2000]), kernel_shape=[1000, 1000]))
+    assert command.operators(model) == ["pool"]
 
 
 def test_a_damaged_tensor_is_named(command):
@@ -109,6 +119,8 @@ def test_the_limits_on_nodes_and_files(command, tmp_path):
     # A second graph field adds its nodes to the first's: here, 20 million empty ones.
     (tmp_path / "many.onnx").write_bytes(model.SerializeToString() + b"\x3a\x80\xb4\x89\x13" + b"\x0a\x00" * 20_000_000)
     assert "over the limit of 100,000 nodes" in refusal(command, "many.onnx")
+    (tmp_path / "many.onnx").write_bytes(model.SerializeToString() + b"\x3a\x80\xb4\x89\x13" + b"\x2a\x00" * 20_000_000)
+    assert "far more parts" in refusal(command, "many.onnx")
     with open(tmp_path / "large.onnx", "wb") as file:
         file.truncate(2**31)
     assert "over the limit of 2 GiB" in refusal(command, "large.onnx")

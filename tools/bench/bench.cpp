@@ -29,7 +29,10 @@ void count_work(const Problem& problem, Row& row) {
 class Session {
 public:
     Session(const Context& context, Settings settings, bool may_decline)
-        : context_(context), workload_(context), settings_(std::move(settings)), may_decline_(may_decline) {}
+        : context_(context),
+          workload_(context, !settings.skips_check),
+          settings_(std::move(settings)),
+          may_decline_(may_decline) {}
 
     void add(const Case& problem, const std::vector<Options>& rows) {
         const size_t before = rows_.size();
@@ -137,7 +140,6 @@ int bench_command(const Request& request, const Settings& settings) {
     const std::vector<Case> cases = read_cases(request);
     const std::map<size_t, ModelCase> models = load_models(request, cases);
     if (settings.unfused && !models.empty()) throw BadInput("--unfused: it is not for models; they take --no-rewrites");
-    if (settings.skips_check && models.empty()) throw BadInput("--no-check: it is only for models");
     const Context context = open_context(request);
     const std::vector<std::vector<Options>> rows = rows_of(context, cases, request.options);
     Session session(context, settings, request.wants_all_schedules());

@@ -10,7 +10,7 @@ struct Settings {
     double seconds = 0.05;
     bool unfused = false;      // After each operator with post-ops, a row that runs them as a second launch.
     bool profile = false;      // After each row, one for each of its launches.
-    bool skips_check = false;  // For models, whose reference can take minutes at a large batch.
+    bool skips_check = false;  // The reference can take minutes on a large problem.
 };
 
 int bench_command(const tools::Request& request, const Settings& settings);

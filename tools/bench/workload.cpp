@@ -1,5 +1,7 @@
 #include "tools/bench/workload.h"
 
+#include <cmath>
+
 #include "tools/detect.h"
 #include "tools/failure.h"
 
@@ -31,13 +33,13 @@ Options unforced(Options options) {
 double Workload::prepare(const Stages& stages, const Options& options) {
     launches_.clear();
     if (trials_.count(to_string(stages[0])) == 0) trials_.clear();
-    double error = 0;
+    double error = checks_ ? 0 : NAN;
     for (const Problem& stage : stages) {
         const std::string key = to_string(stage);
         if (trials_.count(key) == 0) trials_.try_emplace(key, context_, stage, tools::random_sample(stage, 1));
         tools::Trial& trial = trials_.at(key);
         const Operator layer = trial.create(launches_.empty() ? options : unforced(options));
-        const tools::Verdict verdict = trial.check(layer, options.precision);
+        const tools::Verdict verdict = checks_ ? trial.check(layer, options.precision) : tools::Verdict();
         if (!verdict.failure.empty()) throw std::runtime_error(verdict.failure);
         error = std::max(error, verdict.error);
 

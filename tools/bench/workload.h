@@ -24,7 +24,7 @@ public:
         double time_us;
     };
 
-    explicit Workload(Context context) : context_(std::move(context)) {}
+    Workload(Context context, bool checks) : context_(std::move(context)), checks_(checks) {}
 
     // Throws if a stage fails or is wrong. The options' schedule is the first stage's. Returns the largest error.
     double prepare(const Stages& stages, const Options& options);
@@ -37,6 +37,7 @@ public:
 
 private:
     Context context_;
+    bool checks_;
     std::map<std::string, tools::Trial> trials_;  // Kept while rows share a problem.
     std::vector<std::pair<Operator, RunArgs>> launches_;
 };

@@ -1,7 +1,9 @@
 // Direct convolution.
+#include "runtime/operators/convolution/patches.h"
 #include "runtime/operators/convolution/pointwise.h"
 #include "runtime/operators/convolution/product.h"
 #include "runtime/operators/convolution/weights.h"
+#include "runtime/operators/convolution/winograd.h"
 
 namespace halops {
 
@@ -25,6 +27,7 @@ Result<Node> conv_node(const Conv2dDesc& desc) {
 }
 
 Status plan_conv(Planner& planner, const Variant& variant) {
+    if (variant.tile.patch) return plan_patches(planner, variant);
     const auto& filter = planner.node().as<Filter>();
     if (variant.storage == WeightStorage::texture && filter.groups != 1)
         return unsupported("reads a texture, so takes no groups");
@@ -48,8 +51,43 @@ Status plan_as_depthwise(Planner& planner) {
     return planner.compute_instead(depthwise);
 }
 
+// Where the window moves along a row by whole runs of pixels, a run is one pixel with all their channels. A stem of 4x4
+// patches then reads vectors of 12 channels, not single ones of 3.
+Status plan_wider_pixels(Planner& planner) {
+    const auto& filter = planner.node().as<Filter>();
+    const Window& window = filter.window;
+    const int64_t run = window.stride.w, channels = filter.in_per_group;
+    Dims strides = filter.input.strides();
+    if (!is_float(filter.input.type) || filter.input.layout != Layout::nhwc || filter.groups != 1 ||
+        channels % 8 == 0 || strides.w != channels)
+        return unsupported("takes only floats in NHWC, with few channels, no groups and no gaps between pixels");
+    const int64_t needed = window.output.w - 1 + (window.kernel.w - window.before.w) / run;
+    const int64_t width = std::min(needed, filter.input.shape.w / run);
+    if (run == 1 || window.dilation.w != 1 || window.kernel.w % run != 0 || window.before.w % run != 0 || width < 1 ||
+        (needed > width && filter.input.shape.w % run != 0))
+        return unsupported("needs a stride that divides the kernel's width, the padding and what it reads of a row");
+
+    Conv2dDesc wider{filter.desc, filter.out_per_group};
+    std::tie(wider.input.shape.w, wider.input.shape.c, strides.w) = std::tuple{width, channels * run, channels * run};
+    wider.input.view.strides = strides;
+    std::tie(wider.kernel.w, wider.stride.w) = std::pair{window.kernel.w / run, 1};
+    wider.padding = {window.before.h, window.after.h, window.before.w / run, needed - width};
+    std::vector<Place> arrays = {*planner.given(&Weights::weights)};
+    if (filter.desc.has_bias) arrays.push_back(*planner.given(&Weights::bias));
+    // In the other orders, a row's taps and channels already lie so.
+    if (wider.weight_order == WeightOrder::oihw) {
+        HALOPS_LET(reordered, weights_as_hwio(planner, filter));
+        std::tie(arrays[0], wider.weight_order) = std::pair{reordered, WeightOrder::hwio};
+    }
+    if (filter.desc.padding.is_same) wider.rounding = Rounding::floor;
+    HALOPS_LET(node, make_node(wider));
+    return planner.compute(node, planner.ports(), arrays, planner.options().storage);
+}
+
 std::vector<Implementation> conv_implementations(const Node& node, const Target& target) {
     auto all = one_per_variant(target, "conv", node.output.desc.type, node.output.desc.layout, plan_conv);
+    for (Implementation& way : winograd_implementations(node, target)) all.push_back(std::move(way));
+    all.push_back({"wider_pixels", plan_wider_pixels, nullptr, true});
     all.push_back({"as_depthwise", plan_as_depthwise});
     all.back().is_preferred = true;
     return all;

@@ -143,20 +143,35 @@ Result<Place> pack_values(Planner& planner, DataType type, int64_t count, Place 
     return pack_matrix(planner, filter, bias_of(filter, source), {count, 1, 1, 1});
 }
 
-Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
-                    WeightStorage storage, const std::string& prefix, Bindings& bindings) {
-    HALOPS_LET(weights, pack_weights(planner, filter, planner.given(arrays.weights), packing, storage));
+Bindings bind_given_weights(const Planner& planner, const Filter& filter) {
+    return bind_source(planner, filter, weights_of(filter, planner.given(&Weights::weights), filter.weight_type()),
+                       Packing::whole(filter, 1));
+}
+
+Result<Place> weights_as_hwio(Planner& planner, const Filter& filter) {
+    return pack_weights(planner, filter, planner.given(&Weights::weights), Packing::whole(filter, 1),
+                        WeightStorage::buffer);
+}
+
+Status bind_bias(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
+                 const std::string& prefix, Bindings& bindings) {
     Packing one_row = packing;
     one_row.rows = 1;
     one_row.in_words = false;
     HALOPS_LET(bias, pack_matrix(planner, filter, bias_of(filter, planner.given(arrays.bias)), one_row));
 
-    bindings.arrays[prefix + "weights"] = {weights, {}, Sharing::constant};
     bindings.arrays[prefix + "bias"] = {bias, {}, Sharing::constant};
     bindings.set(prefix + "packed_rows", packing.rows);
     bindings.set(prefix + "packed_columns", packing.columns());
     bindings.set(prefix + "blocks_per_group", packing.blocks_per_group);
     return {};
+}
+
+Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
+                    WeightStorage storage, const std::string& prefix, Bindings& bindings) {
+    HALOPS_LET(weights, pack_weights(planner, filter, planner.given(arrays.weights), packing, storage));
+    bindings.arrays[prefix + "weights"] = {weights, {}, Sharing::constant};
+    return bind_bias(planner, filter, arrays, packing, prefix, bindings);
 }
 
 Status bind_filter(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,

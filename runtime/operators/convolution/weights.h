@@ -30,6 +30,14 @@ void bind_phases(const Phases& phases, Bindings& bindings);
 // A constant that is a copy of so many given values.
 Result<Place> pack_values(Planner& planner, DataType type, int64_t count, Place source);
 
+// What a kernel needs in order to read the caller's weights through generators/source_weights.h.
+Bindings bind_given_weights(const Planner& planner, const Filter& filter);
+// A constant that has a float filter's weights in that order. It has no groups.
+Result<Place> weights_as_hwio(Planner& planner, const Filter& filter);
+
+// The part of the next function that is not for the weights.
+Status bind_bias(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
+                 const std::string& prefix, Bindings& bindings);
 // Packs them, and binds them as `<prefix>weights` and `<prefix>bias`.
 Status bind_weights(Planner& planner, const Filter& filter, const FilterArrays& arrays, const Packing& packing,
                     WeightStorage storage, const std::string& prefix, Bindings& bindings);

@@ -1,0 +1,28 @@
+// Times one problem's schedules against each other.
+#pragma once
+
+#include "halops/tuning.h"
+
+namespace halops::detail {
+
+// In seconds, on a steady clock.
+double now();
+
+struct Race {
+    std::vector<std::string> schedules;  // The default is first.
+    std::string earlier;                 // It and the default are timed even past the deadline.
+    double deadline = 0;
+};
+
+struct RaceResult {
+    TuneChoice choice;  // Its schedule is empty if none is right.
+    std::vector<std::string> tried;
+};
+
+Options options_for(const TuneOptions& options, std::string schedule);
+
+// `index` is the problem's, for the reports.
+Result<RaceResult> run_race(const Context& context, const Problem& problem, size_t index, const TuneOptions& options,
+                            const Race& race);
+
+}  // namespace halops::detail
