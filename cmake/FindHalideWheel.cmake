@@ -3,7 +3,8 @@
 file(GLOB halide_wheels ${PROJECT_SOURCE_DIR}/.venv/lib/python3*/site-packages/halide
     $ENV{VIRTUAL_ENV}/lib/python3*/site-packages/halide)
 # The library itself needs one header, for the layout of halide_buffer_t.
-find_path(HALOPS_HALIDE_INCLUDE_DIR HalideRuntime.h HINTS ${halide_wheels} PATH_SUFFIXES include NO_CMAKE_FIND_ROOT_PATH)
+find_path(HALOPS_HALIDE_INCLUDE_DIR HalideRuntime.h HINTS ${halide_wheels} PATH_SUFFIXES include halide/include
+    NO_CMAKE_FIND_ROOT_PATH)
 if(NOT HALOPS_HALIDE_INCLUDE_DIR)
     message(FATAL_ERROR "Halide was not found: run `pip install halide==21.0.0` in an active virtual environment")
 endif()

@@ -1,4 +1,4 @@
-# Four components: runtime (the library), development (its headers and package files), generator and tools.
+# The components: runtime (the libraries), development (their headers and package files), c, manual, tools and generator.
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/halops)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -9,7 +9,16 @@ install(TARGETS halops EXPORT halopsTargets LIBRARY COMPONENT runtime NAMELINK_C
 if(HALOPS_BUILD_ONNX)
     install(TARGETS halops_onnx EXPORT halopsTargets LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
 endif()
+if(HALOPS_BUILD_C)
+    # It has an export file of its own, so that the C++ libraries can be installed without it.
+    install(TARGETS halops_c EXPORT halopsCTargets LIBRARY COMPONENT c INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(EXPORT halopsCTargets NAMESPACE halops:: DESTINATION ${package_dir} COMPONENT c)
+    install(FILES include/halops/c.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/halops COMPONENT c)
+    install(FILES LICENSE TYPE DOC COMPONENT c)
+endif()
 install(FILES LICENSE TYPE DOC COMPONENT runtime)
+install(FILES README.md TYPE DOC COMPONENT manual)
+install(DIRECTORY docs examples TYPE DOC COMPONENT manual PATTERN "*.csv" EXCLUDE PATTERN fit EXCLUDE PATTERN h200 EXCLUDE)
 
 configure_package_config_file(cmake/halopsConfig.cmake.in halopsConfig.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(halopsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
@@ -18,20 +27,25 @@ install(EXPORT halopsTargets NAMESPACE halops:: DESTINATION ${package_dir} COMPO
 install(FILES ${PROJECT_BINARY_DIR}/halopsConfig.cmake ${PROJECT_BINARY_DIR}/halopsConfigVersion.cmake
     cmake/HalopsOpenCL.cmake cmake/HalopsVariants.cmake cmake/variant_table.cpp.in cmake/variant_table.h.in
     DESTINATION ${package_dir} COMPONENT development)
-function(install_pkgconfig pkgconfig_name pkgconfig_library pkgconfig_requires)
+function(install_pkgconfig component pkgconfig_name pkgconfig_library pkgconfig_requires)
     configure_file(cmake/halops.pc.in ${pkgconfig_name}.pc @ONLY)
     install(FILES ${PROJECT_BINARY_DIR}/${pkgconfig_name}.pc
-        DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT development)
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT ${component})
 endfunction()
-install_pkgconfig(halops halops OpenCL)
-install_pkgconfig(halops-no-opencl halops "")
+install_pkgconfig(development halops halops OpenCL)
+install_pkgconfig(development halops-no-opencl halops "")
 if(HALOPS_BUILD_ONNX)
-    install_pkgconfig(halops-onnx halops_onnx halops-no-opencl)
+    install_pkgconfig(development halops-onnx halops_onnx halops-no-opencl)
+endif()
+if(HALOPS_BUILD_C)
+    install_pkgconfig(c halops-c halops_c "")
 endif()
 
 if(TARGET halops_generator)
     # Its copy of Halide has a folder of its own, out of the way of any other.
     set_target_properties(halops_generator PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib}/halops)
+    install(CODE [[message(STATUS "The generator brings 160 MB of Halide, and only apps with schedules of their own need it. "
+                                  "Without it: --component runtime, development, tools or manual")]] COMPONENT generator)
     install(TARGETS halops_generator COMPONENT generator)
     install(IMPORTED_RUNTIME_ARTIFACTS Halide::Halide DESTINATION ${CMAKE_INSTALL_LIBDIR}/halops COMPONENT generator)
     file(GLOB halide_licence ${HALOPS_HALIDE_INCLUDE_DIR}/../../halide-*.dist-info/licenses/LICENSE.txt)
@@ -50,8 +64,9 @@ if(PROJECT_IS_TOP_LEVEL)
     # Two archives, which unpack into one folder: the generator's is large, and apps do not need it.
     set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
     set(CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY ON)
+    set(CPACK_COMPONENTS_ALL runtime development c manual tools generator)
     include(CPack)
-    foreach(component runtime development tools)
+    foreach(component runtime development c manual tools)
         cpack_add_component(${component} GROUP library)
     endforeach()
 endif()

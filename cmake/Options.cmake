@@ -34,6 +34,9 @@ if(CMAKE_CROSSCOMPILING)
     set(wants_onnx OFF)
 endif()
 option(HALOPS_BUILD_ONNX "Build halops::onnx, which needs protobuf and ONNX's schema" ${wants_onnx})
+include(CMakeDependentOption)
+cmake_dependent_option(HALOPS_BUILD_C "Build halops::c, the library for C" ON HALOPS_BUILD_ONNX OFF)
+cmake_dependent_option(HALOPS_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF HALOPS_BUILD_ONNX OFF)
 option(HALOPS_LINK_OPENCL "Link OpenCL into whatever links halops::halops" ON)
 if(HALOPS_BUILD_TOOLS AND NOT HALOPS_LINK_OPENCL)
     message(FATAL_ERROR "The tools call OpenCL themselves: HALOPS_LINK_OPENCL=OFF needs HALOPS_BUILD_TOOLS=OFF")
@@ -65,7 +68,6 @@ foreach(needs "separable;depthwise;conv" "depthwise;${weight_generators}" "conv;
 endforeach()
 list(TRANSFORM halops_types REPLACE s8 u8)
 
-include(CMakeDependentOption)
 cmake_dependent_option(HALOPS_BUILD_TESTS "Build the examples and the tests, which need every variant" ${PROJECT_IS_TOP_LEVEL}
 "HALOPS_BUILD_TOOLS;HALOPS_BUILD_ONNX;NOT HALOPS_PRESET;NOT all_operators;NOT all_types;NOT CMAKE_CROSSCOMPILING" OFF)
 

@@ -23,6 +23,16 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
     const auto softplus = [&] {
         return at_least(v, number(0)) + builtin("log1p", {builtin("exp", {-1.0F * builtin("fabs", {v})})});
     };
+    // The normal distribution's function. Its tail is 2 to a polynomial, within 2e-7, which needs none of `erfc`'s
+    // branches.
+    const auto normal = [&] {
+        const Expr distance = builtin("fmin", {builtin("fabs", {v}), number(15)});
+        Expr exponent = number(2.38614793e-05F);
+        for (const float term : {-0.000689340115F, 0.00782349985F, -0.0530276597F, -0.459041536F, -1.15112185F, -1.0F})
+            exponent = exponent * distance + term;
+        const Expr tail = builtin("exp2", {exponent});
+        return select(v > 0.0F, 1.0F - tail, tail);
+    };
     const auto power = [&](const Expr& exponent) {
         return select(v != v, v, builtin("pow", {v, exponent}));
     };  // NOLINT(misc-redundant-expression)
@@ -41,7 +51,7 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
         case Kind::softplus: return softplus();
         case Kind::elu: return select(v >= 0.0F, v, a * builtin("expm1", {v}));
         case Kind::swish: return v * sigmoid(a * v);
-        case Kind::gelu: return v * 0.5F * builtin("erfc", {v * -0.70710678F});
+        case Kind::gelu: return v * normal();
         case Kind::hard_swish: return v * (between(v + 3.0F, number(0), number(6)) * (1.0F / 6));
         case Kind::add: return v + t;
         case Kind::mul: return v * t;

@@ -67,6 +67,10 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/contract ${CMAKE_CURRENT_BINARY_DIR}/laye
 target_include_directories(halops_base PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(halops_aot SYSTEM PRIVATE ${HALOPS_HALIDE_INCLUDE_DIR})
 
+set(halops_objects ${layers} PARENT_SCOPE)
+add_library(halops_dependencies INTERFACE)
+target_link_libraries(halops_dependencies INTERFACE halops_variants ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
+
 add_library(halops SHARED ${layers})
 add_library(halops::halops ALIAS halops)
 set_target_properties(halops halops_variants PROPERTIES
@@ -75,5 +79,5 @@ set_target_properties(halops halops_variants PROPERTIES
 set_target_properties(halops PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(halops PUBLIC cxx_std_17)
 target_include_directories(halops PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> )
-target_link_libraries(halops INTERFACE halops::opencl PRIVATE halops_variants ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(halops INTERFACE halops::opencl PRIVATE halops_dependencies)
 target_link_options(halops PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,noexecstack,-z,defs)

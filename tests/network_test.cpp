@@ -33,10 +33,7 @@ Graph layers_in_a_row(int layers) {
 }
 
 std::vector<HostArray> random_inputs(const Graph& graph) {
-    std::vector<HostArray> inputs;
-    for (const Graph::Port& port : graph.inputs())
-        inputs.emplace_back(random_constant(port.value.type, port.value.shape));
-    return inputs;
+    return tools::random_inputs(graph, 1);
 }
 
 NetworkTrial trial_of(const Graph& graph, const NetworkOptions& options = {}, const Context& owner = context()) {

@@ -12,12 +12,12 @@ endforeach()
 file(CONFIGURE OUTPUT problem_lists.inc CONTENT "@embedded@" @ONLY)
 
 # What the command, the benchmarks, the examples and the tests share.
-add_library(halops_harness STATIC cases.cpp network_check.cpp network_trial.cpp trial.cpp)
+add_library(halops_harness STATIC cases.cpp frame_image.cpp network_check.cpp network_trial.cpp trial.cpp)
 target_include_directories(halops_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(halops_harness PUBLIC halops_reference)
+target_link_libraries(halops_harness PUBLIC halops_reference halops::halops)
 set_target_properties(halops_harness PROPERTIES UNITY_BUILD ON)
 
-add_executable(halops_command main.cpp check.cpp commands.cpp explain.cpp models.cpp npy.cpp run.cpp tune.cpp
+add_executable(halops_command main.cpp check.cpp commands.cpp explain.cpp models.cpp npy.cpp records.cpp run.cpp tune.cpp
     bench/bench.cpp bench/roofline.cpp bench/table.cpp bench/workload.cpp)
 set_target_properties(halops_command PROPERTIES OUTPUT_NAME halops)
 target_link_libraries(halops_command PRIVATE halops_harness CLI11::CLI11 nlohmann_json::nlohmann_json xtensor)
@@ -26,4 +26,4 @@ if(HALOPS_BUILD_ONNX)
     target_compile_definitions(halops_command PRIVATE HALOPS_HAS_ONNX)
 endif()
 # These include large header-only libraries, which are slow to optimize, and nothing in them is timed.
-set_source_files_properties(main.cpp explain.cpp npy.cpp bench/table.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp explain.cpp npy.cpp records.cpp bench/table.cpp PROPERTIES COMPILE_OPTIONS -O0)

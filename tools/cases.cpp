@@ -170,8 +170,4 @@ std::vector<std::vector<Options>> rows_of(const Context& context, const std::vec
     return rows;
 }
 
-std::string to_string(WeightStorage storage) {
-    return storage == WeightStorage::texture ? "texture" : "buffer";
-}
-
 }  // namespace halops::tools

@@ -54,6 +54,4 @@ bool has_extension(const std::string& path, const std::string& extension);
 std::vector<std::vector<Options>> rows_of(const Context& context, const std::vector<Case>& cases,
                                           const Options& options);
 
-std::string to_string(WeightStorage storage);
-
 }  // namespace halops::tools

@@ -1,16 +1,14 @@
 // `halops explain`: which schedule each problem gets, and why, as text or as JSON.
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "tools/commands.h"
 #include "tools/failure.h"
 #include "tools/models.h"
 #include "tools/printable.h"
+#include "tools/records.h"
 
 namespace halops::tools {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // What the choices are made for: a real device, or a profile's typical one, which needs no OpenCL platform.
 class Target {
@@ -82,45 +80,6 @@ void print_text(const ModelCase& model, const NetworkPlan& plan, const std::stri
     std::cout << source << number << " launches, " << plan.workspace_bytes << " bytes of workspace\n";
 }
 
-Json record(const LaunchInfo& launch) {
-    Json terms = Json::object();
-    for (const CostTerm& term : launch.terms) terms[term.name] = terms.value(term.name, 0.0) + term.amount;
-    return {{"kernel_name", launch.kernel_name}, {"schedule", launch.schedule},       {"problem", launch.problem},
-            {"family", launch.family},           {"estimate_us", launch.estimate_us}, {"terms", terms}};
-}
-
-Json record(const Candidate& candidate) {
-    Json launches = Json::array();
-    for (const LaunchInfo& launch : candidate.launches) launches.push_back(record(launch));
-    return {{"schedule", candidate.schedule},
-            {"storage", to_string(candidate.storage)},
-            {"applicable", candidate.applicable},
-            {"verdict", candidate.verdict},
-            {"launches", launches}};
-}
-
-Json record(const Case& problem, const Selection& selection) {
-    Json candidates = Json::array();
-    for (const Candidate& candidate : selection.candidates) candidates.push_back(record(candidate));
-    return {{"problem", problem.text},
-            {"schedule", selection.schedule},
-            {"kernel_name", selection.kernel_name},
-            {"storage", to_string(selection.storage)},
-            {"storage_reason", selection.storage_reason},
-            {"candidates", candidates}};
-}
-
-Json record(const Case& model, const NetworkPlan& plan) {
-    Json launches = Json::array();
-    for (const NetworkPlan::Step& step : plan.steps) {
-        for (const LaunchInfo& launch : step.launches) launches.emplace_back(record(launch))["nodes"] = step.nodes;
-    }
-    return {{"model", model.text},
-            {"launches", launches},
-            {"workspace_bytes", plan.workspace_bytes},
-            {"peak_live_bytes", plan.peak_live_bytes}};
-}
-
 }  // namespace
 
 int explain_command(const Request& request, const ExplainSettings& settings) {
@@ -134,11 +93,11 @@ int explain_command(const Request& request, const ExplainSettings& settings) {
     if (settings.format == "json") {
         Json records = Json::array();
         for (size_t i = 0; i < cases.size(); ++i) {
-            records.push_back(cases[i].is_model ? record(cases[i], target.plan(models.at(i)))
-                                                : record(cases[i], target.select(cases[i])));
+            records.push_back(cases[i].is_model ? record(cases[i].text, target.plan(models.at(i)))
+                                                : record(cases[i].text, target.select(cases[i])));
             if (settings.show_source) records.back()["source"] = source(i);
         }
-        std::cout << records.dump(2, ' ', false, Json::error_handler_t::replace) << "\n";
+        std::cout << json_text(records) << "\n";
         return 0;
     }
     std::cout << "device: " << target.device().name

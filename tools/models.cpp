@@ -73,13 +73,8 @@ void refuse_unused_options(const Request& request, bool has_models) {
 }  // namespace
 
 std::vector<HostArray> ModelCase::inputs(uint32_t seed) const {
-    std::vector<HostArray> arrays;
-    for (const Graph::Port& input : graph.inputs()) {
-        const auto found = given.find(arrays.size());
-        arrays.push_back(found != given.end()
-                             ? found->second
-                             : random_values(input.value.type, input.value.elements(), seed + arrays.size()));
-    }
+    std::vector<HostArray> arrays = random_inputs(graph, seed);
+    for (const auto& [index, array] : given) arrays[index] = array;
     return arrays;
 }
 

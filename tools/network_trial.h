@@ -7,12 +7,20 @@
 
 namespace halops::tools {
 
+// Seeded.
+std::vector<HostArray> random_inputs(const Graph& graph, uint32_t seed);
+
 class NetworkTrial {
 public:
     NetworkTrial(Context context, Network network, const std::vector<HostArray>& inputs);
 
     const Network& network() const { return network_; }
     const NetworkRunArgs& arguments() const { return arguments_; }
+
+    // The steps of a run. The copies take a whole tensor, and block.
+    void upload(size_t input, const void* data) const;
+    void enqueue() const;
+    void download(size_t output, void* data) const;
 
     // Fills the workspace and the outputs with NaN, runs, and returns the outputs.
     std::vector<HostArray> run() const;

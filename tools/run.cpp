@@ -14,15 +14,6 @@
 namespace halops::tools {
 namespace {
 
-// Tensors are 4-D in their layout. The one exception is the matrix of `fc_weights`.
-std::vector<int64_t> file_shape(const Problem& problem, const TensorDesc& tensor) {
-    const Dims& s = tensor.shape;
-    if (const auto* matrix = std::get_if<ConvertFullyConnectedWeightsDesc>(&problem)) {
-        return matrix->order == MatrixOrder::ko ? std::vector{s.h * s.w, s.c} : std::vector{s.c, s.h * s.w};
-    }
-    return tensor.layout == Layout::nhwc ? std::vector{s.n, s.h, s.w, s.c} : std::vector{s.n, s.c, s.h, s.w};
-}
-
 void read_weights(const Signature& arrays, std::map<std::string, std::string> paths, Sample& sample) {
     for (const WeightSignature& array : arrays.weights) {
         const std::string path = std::exchange(paths[array.name], "");
@@ -43,11 +34,11 @@ Sample read_sample(const Problem& problem, const Signature& arrays, const std::s
                        std::to_string(arrays.operands.size()));
     }
     Sample sample;
-    sample.input = read_npy(input, arrays.input.type, file_shape(problem, arrays.input));
+    sample.input = read_npy(input, arrays.input.type, array_shape(problem, arrays.input));
     read_weights(arrays, files.weights, sample);
     for (size_t i = 0; i < files.operands.size(); ++i) {
         sample.operands.push_back(
-            read_npy(files.operands[i], arrays.operands[i].type, file_shape(problem, arrays.operands[i])));
+            read_npy(files.operands[i], arrays.operands[i].type, array_shape(problem, arrays.operands[i])));
     }
     return sample;
 }
@@ -62,7 +53,7 @@ void run_problem(Request request, const Case& problem, const RunFiles& files) {
     Trial trial(open_context(request), problem.problem, std::move(sample));
     const HostArray output = trial.run(trial.create(request.options, problem.text));
     write_whole_file(files.outputs[0],
-                     [&](std::ostream& file) { write_npy(file, output, file_shape(problem.problem, arrays.output)); });
+                     [&](std::ostream& file) { write_npy(file, output, array_shape(problem.problem, arrays.output)); });
 }
 
 std::map<size_t, std::string> output_paths(const Graph& graph, const std::vector<std::string>& words) {

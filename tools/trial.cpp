@@ -45,20 +45,15 @@ std::vector<uint8_t> spread(const TensorDesc& desc, const HostArray& values, siz
     return bytes;
 }
 
-Image rgba_image(const Context& context, const Dims& shape, HostArray& pixels) {
-    const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
-    cl_image_desc desc{};
-    desc.image_type = CL_MEM_OBJECT_IMAGE2D;
-    desc.image_width = shape.w;
-    desc.image_height = shape.h;
-    cl_int code = CL_SUCCESS;
-    cl_mem image = clCreateImage(context.handle(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, &format, &desc,
-                                 pixels.bytes.data(), &code);
-    if (code != CL_SUCCESS) throw std::runtime_error("clCreateImage failed with OpenCL error " + std::to_string(code));
-    return {image, clReleaseMemObject};
-}
-
 }  // namespace
+
+std::vector<int64_t> array_shape(const Problem& problem, const TensorDesc& tensor) {
+    const Dims& s = tensor.shape;
+    if (const auto* matrix = std::get_if<ConvertFullyConnectedWeightsDesc>(&problem)) {
+        return matrix->order == MatrixOrder::ko ? std::vector{s.h * s.w, s.c} : std::vector{s.c, s.h * s.w};
+    }
+    return tensor.layout == Layout::nhwc ? std::vector{s.n, s.h, s.w, s.c} : std::vector{s.n, s.c, s.h, s.w};
+}
 
 Trial::Trial(Context context, Problem problem, Sample sample, const Offsets& offsets)
     : context_(std::move(context)),

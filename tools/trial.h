@@ -15,6 +15,11 @@ struct Offsets {
     std::array<size_t, kMaxOperands> operands = {};
 };
 
+// The shape of a tensor as an array of its own: four axes in its layout, but for the matrix of `fc_weights`.
+std::vector<int64_t> array_shape(const Problem& problem, const TensorDesc& tensor);
+
+Image rgba_image(const Context& context, const Dims& shape, HostArray& pixels);
+
 class Trial {
 public:
     Trial(Context context, Problem problem, Sample sample, const Offsets& offsets = {});

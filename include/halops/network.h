@@ -24,7 +24,7 @@ struct NetworkOptions {
     /// How many compile at once, the caller's among them: up to 256, or 0 for one on each core.
     int threads = 0;
     /// Called on the caller's thread, with how many of the distinct programs are compiled: at 0, at `total` and
-    /// between.
+    /// between. To cancel `create`, throw from it.
     std::function<void(size_t done, size_t total)> progress = {};
 };
 

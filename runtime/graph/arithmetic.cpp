@@ -51,6 +51,28 @@ bool has_tiny_factor(const Graph::Node& node) {
            });
 }
 
+// Tiny factors fit f16 once they are raised by a power of two, which a second step takes off again in f32. Returns
+// whether the node is one product, with factors that are near enough to each other for that.
+bool raise_factors(Graph::Node& node) {
+    std::vector<PostOp>& chain = std::get<PostOpsDesc>(std::get<Problem>(node.operation)).post_ops;
+    if (chain.size() != 1 || chain[0].kind() != PostOp::Kind::mul || !node.inputs[1].is_constant()) return false;
+    std::vector<float> factors(node.inputs[1].elements());
+    float largest = 0;
+    for (size_t i = 0; i < factors.size(); ++i) {
+        factors[i] = float_at(node.inputs[1], static_cast<int64_t>(i));
+        largest = std::max(largest, std::abs(factors[i]));
+    }
+    if (!std::isnormal(largest)) return false;
+    const int shift = std::min(14 - std::ilogb(largest), 64);
+    for (float& factor : factors) factor = std::ldexp(factor, shift);
+    Graph::Node raised = node;
+    raised.inputs[1] = Graph::constant(node.inputs[1].shape, factors);
+    if (has_tiny_factor(raised)) return false;
+    node.inputs = raised.inputs;
+    chain.push_back(PostOp::linear(std::ldexp(1.0F, -shift), 0));
+    return true;
+}
+
 }  // namespace
 
 class Graph::Retyping {
@@ -69,7 +91,7 @@ public:
         const bool moves = holds<CopyDesc>(node) || std::holds_alternative<Concatenation>(node.operation);
         DataType type = is_named || reads_kept ? DataType::f32 : moves ? moved_type(node) : own_type(node);
         is_named |= (type == DataType::f16 || type_ == DataType::f16) && has_large_constant(node);
-        if (is_named || (type == DataType::f16 && has_tiny_factor(node))) type = DataType::f32;
+        if (is_named || (type == DataType::f16 && has_tiny_factor(node) && !raise_factors(node))) type = DataType::f32;
 
         if (auto* problem = std::get_if<Problem>(&node.operation)) {
             HALOPS_TRY(retype(*problem, node.inputs, type));

@@ -48,6 +48,8 @@ Result<std::vector<std::shared_ptr<const Binary>>> compile_ahead(OpenDevice& dev
     report();
     const size_t threads = options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
     std::vector<std::future<Status>> helpers;
+    // If the callback throws, the helpers take no more.
+    const std::shared_ptr<void> stop(nullptr, [&](void* /*unused*/) { next = jobs.size(); });
     // Given both policies, the work stays on this thread if another cannot be started.
     for (size_t i = 1; i < std::min(threads, jobs.size()); ++i)
         helpers.push_back(std::async(std::launch::async | std::launch::deferred, work, false));

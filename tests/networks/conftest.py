@@ -61,6 +61,11 @@ class Command:
         return self("explain", model, "--as", "gpu", *arguments, status=2, **options)
 
 
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
 @pytest.fixture
-def command(tmp_path, tmp_path_factory):
-    return Command(tmp_path, os.environ.get("HALOPS_TEST_CACHE", tmp_path_factory.getbasetemp() / "cache"))
+def command(tmp_path, cache):
+    return Command(tmp_path, cache)

@@ -47,3 +47,10 @@ def test_check_names_the_reader_of_an_input_that_overflows(command):
     arguments = [*command.save(m.feeds), "--type", "f16"]
     assert "node 'first' overflows f16: its inputs reach" in command("check", model, *arguments, status=1)
     assert "1 passed" in command("check", model, *arguments, "--keep-f32", "first")
+
+
+def test_a_tiny_layer_scale_costs_no_launch(command):
+    m = Model()
+    x = m.input(1, 4, 1, 1)
+    y = m.Add(m.Mul(m.Conv(x, weights(m, 1)), m.uniform(4, 1, 1, low=1e-7, high=1e-6)), x)
+    assert command.operators(m.finish(y), "--type", "f16") == ["post_ops", "conv", "post_ops"]

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import halops
 import numpy as np
 import pytest
 from models import assert_close
@@ -57,39 +58,41 @@ def test_the_manual_lists_the_operators():
     assert len(PROMISED) == 83
 
 
-@pytest.mark.parametrize("folder", list(cases()))
-def test_operator(command, folder):
-    model = onnx.load(folder / "model.onnx")
-    reason = next((reason for name, reason in REFUSED.items() if re.search(name, folder.name)), None)
-    is_plain = all(value.type.HasField("tensor_type") for value in model.graph.input)
-    names = [value.name for value in model.graph.input]
-    given = dict(zip(names, tensors(folder, "input"), strict=True)) if is_plain else {}
-    for i, tensor in enumerate(given.values()):
-        np.save(command.folder / f"x{i}.npy", numpy_helper.to_array(tensor))
-    outputs = [f"y{i}.npy" for i in range(len(model.graph.output))]
-
-    # An input is made a constant only if it is refused otherwise.
+def run(model, given, cache):
+    """An input is made a constant only if it is refused otherwise."""
     while True:
-        inputs = [f"--input={name}=x{names.index(name)}.npy" for name in given]
-        result = command.call("run", model, *inputs, "--output", *outputs)
-        if found := re.search(r"whose input (\d+) is not a constant", result.stderr):
-            fixed = [model.graph.node[-1].input[int(found[1])]]
-        elif given and re.search(
-            "but for (shapes and )?constants|a power of|type (bool|double) .*input", result.stderr
-        ):
-            fixed = list(given)
-        else:
-            break
+        try:
+            session = halops.InferenceSession(model.SerializeToString(), cache=cache)
+            return session.run(None, {name: numpy_helper.to_array(tensor) for name, tensor in given.items()})
+        except halops.UnsupportedError as error:
+            if found := re.search(r"whose input (\d+) is not a constant", str(error)):
+                fixed = [model.graph.node[-1].input[int(found[1])]]
+            elif given and re.search(
+                "but for (shapes and )?constants|a power of|type (bool|double) .*input", str(error)
+            ):
+                fixed = list(given)
+            else:
+                raise
         for name in fixed:
             model.graph.initializer.append(given.pop(name))
             model.graph.initializer[-1].name = name
-    if reason is not None and result.returncode == 2:
-        assert re.search(reason, result.stderr)
+
+
+@pytest.mark.parametrize("folder", list(cases()))
+def test_operator(folder, cache):
+    model = onnx.load(folder / "model.onnx")
+    is_plain = all(value.type.HasField("tensor_type") for value in model.graph.input)
+    names = [value.name for value in model.graph.input]
+    try:
+        outputs = run(model, dict(zip(names, tensors(folder, "input"), strict=True)) if is_plain else {}, cache)
+    except halops.UnsupportedError as error:
+        assert any(
+            re.search(name, folder.name) and re.search(reason, str(error)) for name, reason in REFUSED.items()
+        ), error
         return
 
-    assert result.returncode == 0, result.stderr
-    for file, tensor in zip(outputs, tensors(folder, "output"), strict=True):
-        got, wanted = np.load(command.folder / file), numpy_helper.to_array(tensor)
+    for got, tensor in zip(outputs, tensors(folder, "output"), strict=True):
+        wanted = numpy_helper.to_array(tensor)
         if model.graph.node[-1].op_type in ("QuantizeLinear", "QLinearConv"):
             assert got.dtype == wanted.dtype and np.abs(got.astype(int) - wanted).max() <= 1
         else:

@@ -8,6 +8,7 @@
 #include "tools/failure.h"
 #include "tools/models.h"
 #include "tools/network_check.h"
+#include "tools/records.h"
 
 namespace halops::bench {
 namespace {

@@ -7,9 +7,6 @@
 namespace halops::detail {
 namespace {
 
-// With more than this on both sides, a matrix product fills its tiles.
-constexpr int64_t kFewChannels = 32;
-
 // How many cache lines one access of a warp touches, if `sharing` neighbouring items together cover `run` bytes and the
 // next ones start `pitch` further on.
 double lines_touched(double sharing, double run, double pitch) {
@@ -59,8 +56,9 @@ Status plan_patches(Planner& planner, const Variant& variant) {
     const Tile& tile = variant.tile;
     const int lanes = std::min(tile.channels, 4), input_lanes = std::min(tile.depth, 4);
     HALOPS_TRY(check_fixed_window(filter.window, tile));
-    if (std::min(filter.in_per_group, filter.out_per_group) > kFewChannels)
-        return unsupported("takes only groups of up to ", kFewChannels, " channels in or out");
+    // With more, a matrix product fills its tiles. Without a window a patch has no reads to share, either.
+    if (filter.window.taps() == 1 ? filter.out_per_group > 4 : std::min(filter.in_per_group, filter.out_per_group) > 16)
+        return unsupported("takes only groups of up to 16 channels in or out, and in a 1x1 layer of up to 4 out");
     if (filter.in_per_group % tile.depth != 0 || (tile.aligned_input && !is_aligned(filter.input, input_lanes)))
         return unsupported("needs each group's input channels in aligned runs of ", tile.depth);
     if ((filter.groups > 1 && filter.out_per_group % tile.channels != 0) ||

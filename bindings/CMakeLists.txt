@@ -1,0 +1,21 @@
+# Each binding holds a whole copy of the library and the importer. So it depends on no C++ ABI of ours, and is one file.
+add_library(halops_embedded INTERFACE)
+target_sources(halops_embedded INTERFACE ${halops_objects} $<TARGET_OBJECTS:halops_importer>)
+target_include_directories(halops_embedded INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(halops_embedded INTERFACE halops_reference halops_dependencies protobuf::libprotobuf-lite)
+target_link_options(halops_embedded INTERFACE LINKER:-z,noexecstack,--as-needed)
+
+if(HALOPS_BUILD_C)
+    file(GLOB sources CONFIGURE_DEPENDS c/*.cpp)
+    add_library(halops_c SHARED ${sources})
+    add_library(halops::c ALIAS halops_c)
+    set_target_properties(halops_c PROPERTIES EXPORT_NAME c UNITY_BUILD ON CXX_VISIBILITY_PRESET hidden
+        VERSION ${PROJECT_VERSION} SOVERSION 1)
+    target_include_directories(halops_c PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(halops_c INTERFACE halops::opencl PRIVATE halops_embedded)
+    target_link_options(halops_c PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map LINKER:-z,defs)
+endif()
+
+if(HALOPS_BUILD_PYTHON)
+    add_subdirectory(python)
+endif()

@@ -1,0 +1,62 @@
+// The inputs and outputs of an operator or a network, as C sees them.
+#pragma once
+
+#include <deque>
+
+#include "bindings/c/calls.h"
+
+namespace halops::c {
+
+static_assert(static_cast<int>(DataType::f32) + 1 == HALOPS_F32 && static_cast<int>(DataType::f64) + 1 == HALOPS_F64);
+
+// It points into itself, so it stays where it is made.
+class Ports {
+public:
+    Ports() = default;
+    Ports(const Ports&) = delete;
+    Ports& operator=(const Ports&) = delete;
+
+    // The inputs come first.
+    void add(const std::string& name, DataType type, const Graph::Shape& shape, size_t bytes) {
+        const auto& [own_name, extents] = kept_.emplace_back(name, shape);
+        list_.push_back({own_name.c_str(), static_cast<int32_t>(type) + 1, static_cast<int32_t>(shape.size()),
+                         extents.data(), bytes});
+    }
+
+    void finish(size_t inputs, size_t workspace_bytes) {
+        all_ = {list_.data(), inputs, list_.data() + inputs, list_.size() - inputs, workspace_bytes};
+    }
+
+    const halops_ports* get() const { return &all_; }
+
+    halops_run_args read(const halops_run_args* args) const {
+        const halops_run_args given = read_sized("args", not_null("args", args));
+        check_count("inputs", given.input_count, all_.input_count);
+        check_count("outputs", given.output_count, all_.output_count);
+        return given;
+    }
+
+private:
+    static void check_count(const char* role, size_t given, size_t needed) {
+        if (given != needed)
+            refuse(role + (": " + std::to_string(given)) + " given, but it has " + std::to_string(needed));
+    }
+
+    std::deque<std::pair<std::string, Graph::Shape>> kept_;
+    std::vector<halops_port> list_;
+    halops_ports all_{};
+};
+
+inline void copy_tensors(const Span<halops_tensor>& given, std::vector<Tensor>& tensors) {
+    tensors.clear();
+    for (const halops_tensor& tensor : given) tensors.emplace_back(tensor.memory, tensor.offset);
+}
+
+template <class Args>
+void copy_events(const halops_run_args& given, Args& args) {
+    const Span events("wait_for", given.wait_for, given.wait_count);
+    args.wait_for.assign(events.begin(), events.end());
+    args.done = given.done;
+}
+
+}  // namespace halops::c

@@ -1,0 +1,46 @@
+"""The keyword arguments that every call shares."""
+
+import functools
+import logging
+import os
+from collections.abc import Iterable
+from typing import Literal
+
+from . import _native
+
+Path = str | os.PathLike[str]
+Type = Literal["f32", "f16"]
+Precision = Literal["exact", "fast"]
+
+
+def _warn(message: bytes) -> None:
+    logging.getLogger("halops").warning("%s", message.decode(errors="replace"))
+
+
+_shared_context = functools.lru_cache(maxsize=8)(_native.open_context)
+
+
+def context_for(
+    device: int | None, cache: Path | None, tuning: Path | None, profile: str | None = None
+) -> _native.Context:
+    if device is not None and (not isinstance(device, int) or not 0 <= device < len(_native.devices())):
+        raise ValueError(f"device: {device!r} is not the index of one of halops.devices()")
+    # A tuning file may change between calls.
+    if tuning:
+        return _native.open_context(device, cache, tuning, profile, _warn)
+    return _shared_context(device, os.path.abspath(cache) if cache else None, None, profile, _warn)
+
+
+def is_fast(precision: Precision) -> bool:
+    if precision not in ("exact", "fast"):
+        raise ValueError(f"precision: {precision!r} is neither 'exact' nor 'fast'")
+    return precision == "fast"
+
+
+def network_options(
+    type: Type | None, keep_f32: Iterable[str], precision: Precision, specialize: bool
+) -> _native.NetworkOptions:
+    if type not in (None, "f32", "f16"):
+        raise ValueError(f"type: {type!r} is neither 'f32' nor 'f16'")
+    names = [keep_f32] if isinstance(keep_f32, str) else list(keep_f32)
+    return _native.NetworkOptions(type or "", names, is_fast(precision), bool(specialize))

@@ -1,0 +1,170 @@
+/* halops for C, and for any language that calls C. docs/c.md has a whole program.
+ *
+ * Link halops::c, which needs no other part of halops. Its ABI is stable: later releases only add functions, and fields
+ * at the ends of the structs that start with a `size`. Set that to the struct's `sizeof`, and zero what you do not
+ * need.
+ *
+ * Any thread may use any handle. One that is null or was released gives HALOPS_INVALID_ARGUMENT. Strings are UTF-8. */
+#ifndef HALOPS_C_H
+#define HALOPS_C_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include <CL/cl.h>
+
+#define HALOPS_C_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+/* NOLINTBEGIN(modernize-use-using,readability-identifier-naming) */
+
+typedef struct halops_status halops_status; /* A failure, which the caller releases. Success is NULL. */
+typedef struct halops_context halops_context;
+typedef struct halops_operator halops_operator;
+typedef struct halops_network halops_network;
+
+enum {
+    HALOPS_OK = 0,
+    HALOPS_INVALID_ARGUMENT = 1, /* The request breaks a rule, and would on any device. */
+    HALOPS_UNSUPPORTED = 2,      /* It is legal, but this build or this device cannot run it. */
+    HALOPS_NO_DEVICE = 3,
+    HALOPS_OPENCL_FAILURE = 4,
+    HALOPS_OUT_OF_MEMORY = 5, /* On the host. */
+    HALOPS_INTERNAL_ERROR = 6
+};
+
+enum {
+    HALOPS_F32 = 1,
+    HALOPS_F16,
+    HALOPS_U8,
+    HALOPS_S8,
+    HALOPS_U16,
+    HALOPS_S16,
+    HALOPS_U32,
+    HALOPS_S32,
+    HALOPS_U64,
+    HALOPS_S64,
+    HALOPS_F64
+};
+
+typedef struct halops_context_options {
+    size_t size;
+    cl_context context; /* Yours, which is retained, with one of its devices. If both are null, halops makes its own. */
+    cl_device_id device;
+    const char* cache_folder;   /* For compiled programs. */
+    const char* tuning_file;    /* From `halops tune`. */
+    const char* opencl_library; /* The driver's path, if it is in no usual place. */
+} halops_context_options;
+
+/* Host memory, which is only borrowed. */
+typedef struct halops_weights {
+    const char* name; /* weights, bias, pointwise_weights, pointwise_bias, weight_scales or weight_zero_points */
+    const void* data;
+    size_t bytes;
+} halops_weights;
+
+/* For a model's input that has a dynamic axis. */
+typedef struct halops_shape {
+    const char* name;
+    const int64_t* extents;
+    size_t rank;
+} halops_shape;
+
+typedef struct halops_options {
+    size_t size;
+    int32_t fast;       /* Trades some accuracy for speed. */
+    int32_t specialize; /* Compiles each kernel for its exact shape. */
+    /* The rest are for networks. */
+    const halops_shape* shapes;
+    size_t shape_count;
+    const char* const* keep_f32; /* The names of nodes that stay in f32. */
+    size_t keep_f32_count;
+    const char* folder; /* That has the model's external data, if it has any. */
+    /* Called on the caller's thread, with how many programs are compiled. */
+    void (*progress)(void* user, size_t done, size_t total);
+    void* user;
+    int64_t type; /* HALOPS_F32 or HALOPS_F16, for the arithmetic; 0 for the model's own. */
+} halops_options;
+
+/* An input or an output. An operator's have four axes, in the order of its layout. */
+typedef struct halops_port {
+    const char* name;
+    int32_t type;
+    int32_t rank;
+    const int64_t* extents;
+    size_t bytes;
+} halops_port;
+
+/* It lives as long as its operator or network. An operator's inputs are its input, and then its operands. */
+typedef struct halops_ports {
+    const halops_port* inputs;
+    size_t input_count;
+    const halops_port* outputs;
+    size_t output_count;
+    size_t workspace_bytes;
+} halops_ports;
+
+typedef struct halops_tensor {
+    cl_mem memory;
+    size_t offset; /* In elements. In bytes it must be a multiple of 16, but for a camera's frame. */
+} halops_tensor;
+
+typedef struct halops_run_args {
+    size_t size;
+    const halops_tensor* inputs;
+    size_t input_count;
+    const halops_tensor* outputs;
+    size_t output_count;
+    halops_tensor workspace; /* Its offset counts bytes. Runs in flight at once need one each. */
+    const cl_event* wait_for;
+    size_t wait_count;
+    cl_event* done; /* If set, receives an event that completes with the run, which the caller releases. */
+} halops_run_args;
+
+HALOPS_C_API const char* halops_version(void);
+
+HALOPS_C_API int32_t halops_status_code(const halops_status* status);
+/* It lives as long as the status. */
+HALOPS_C_API const char* halops_status_message(const halops_status* status);
+
+/* The options may be null, here and below. After a failure the new handle is null. */
+HALOPS_C_API halops_status* halops_context_create(const halops_context_options* options, halops_context** context);
+/* The OpenCL context and an in-order queue on it, both borrowed. Either pointer may be null. */
+HALOPS_C_API halops_status* halops_context_handles(const halops_context* context, cl_context* handle,
+                                                   cl_command_queue* queue);
+
+/* From a problem string, such as "depthwise h=112 c=32 kernel=3 pad=same". The weights are packed on the queue. */
+HALOPS_C_API halops_status* halops_operator_create(const halops_context* context, cl_command_queue queue,
+                                                   const char* problem, const halops_weights* weights,
+                                                   size_t weight_count, const halops_options* options,
+                                                   halops_operator** layer);
+HALOPS_C_API halops_status* halops_operator_ports(const halops_operator* layer, const halops_ports** ports);
+/* A run only enqueues: it neither flushes nor waits. */
+HALOPS_C_API halops_status* halops_operator_run(const halops_operator* layer, cl_command_queue queue,
+                                                const halops_run_args* args);
+
+/* From the bytes of an ONNX file, which may be freed when it returns. */
+HALOPS_C_API halops_status* halops_network_create(const halops_context* context, cl_command_queue queue,
+                                                  const void* model, size_t model_bytes, const halops_options* options,
+                                                  halops_network** network);
+HALOPS_C_API halops_status* halops_network_ports(const halops_network* network, const halops_ports** ports);
+HALOPS_C_API halops_status* halops_network_run(const halops_network* network, cl_command_queue queue,
+                                               const halops_run_args* args);
+
+/* Each takes null, and returns HALOPS_OK, or HALOPS_INVALID_ARGUMENT for a handle that was already released.
+ * Operators and networks may outlive their context. */
+HALOPS_C_API int32_t halops_status_release(halops_status* status);
+HALOPS_C_API int32_t halops_context_release(halops_context* context);
+HALOPS_C_API int32_t halops_operator_release(halops_operator* layer);
+HALOPS_C_API int32_t halops_network_release(halops_network* network);
+
+/* NOLINTEND(modernize-use-using,readability-identifier-naming) */
+#ifdef __cplusplus
+}
+#endif
+#endif

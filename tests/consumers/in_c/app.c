@@ -1,0 +1,148 @@
+/* An app in C99, on OpenCL handles of its own. It also gives each call what it should refuse. */
+#include <halops/c.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../model.h"
+
+#define EXPECT(condition) ((condition) ? (void)0 : fail(__LINE__, #condition))
+#define OK(call) expect_status(__LINE__, call, HALOPS_OK, "")
+#define REFUSED(call, part) expect_status(__LINE__, call, HALOPS_INVALID_ARGUMENT, part)
+
+static cl_context cl;
+static cl_command_queue queue;
+
+static void fail(int line, const char* what) {
+    fprintf(stderr, "app.c:%d: %s\n", line, what);
+    exit(1);
+}
+
+static void expect_status(int line, halops_status* status, int32_t code, const char* part) {
+    if (halops_status_code(status) != code || !strstr(halops_status_message(status), part)) fail(line, halops_status_message(status));
+    EXPECT(halops_status_release(status) == HALOPS_OK);
+    EXPECT(status == NULL || halops_status_release(status) == HALOPS_INVALID_ARGUMENT);
+}
+
+static halops_tensor tensor_of(float first, float second) {
+    float values[2] = {first, second};
+    const halops_tensor tensor = {clCreateBuffer(cl, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL), 0};
+    return tensor;
+}
+
+static void expect_values(halops_tensor tensor, cl_event done, float first, float second) {
+    float values[2] = {0, 0};
+    EXPECT(clEnqueueReadBuffer(queue, tensor.memory, CL_TRUE, 0, sizeof values, values, 1, &done, NULL) == CL_SUCCESS);
+    EXPECT(values[0] == first && values[1] == second);
+    clReleaseEvent(done);
+}
+
+static void count_reports(void* reports, size_t done, size_t total) {
+    EXPECT(done <= total);
+    ++*(int*)reports;
+}
+
+static halops_operator* try_operator(const halops_context* context) {
+    const char* problem = "depthwise h=1 c=2 bias=no post=add:full";
+    const float factors[2] = {2, 3};
+    halops_weights weights = {"weights", factors, sizeof factors};
+    halops_tensor inputs[2] = {tensor_of(-1, 2), tensor_of(10, 20)}, output = tensor_of(0, 0);
+    cl_event done = NULL;
+    halops_run_args args = {.size = sizeof args, .inputs = inputs, .input_count = 2, .outputs = &output, .output_count = 1, .done = &done};
+    const halops_ports* ports = NULL;
+    halops_operator *layer = NULL, *other = NULL;
+
+    OK(halops_operator_create(context, queue, problem, &weights, 1, NULL, &layer));
+    OK(halops_operator_ports(layer, &ports));
+    EXPECT(ports->input_count == 2 && ports->outputs[0].type == HALOPS_F32 && ports->outputs[0].extents[3] == 2);
+    OK(halops_operator_run(layer, queue, &args));
+    expect_values(output, done, 8, 26);
+
+    REFUSED(halops_operator_create(NULL, queue, problem, &weights, 1, NULL, &other), "context: it is null");
+    REFUSED(halops_operator_create(context, NULL, problem, &weights, 1, NULL, &other), "queue");
+    REFUSED(halops_operator_create(context, queue, NULL, &weights, 1, NULL, &other), "problem: it is null");
+    REFUSED(halops_operator_create(context, queue, "nonsense", NULL, 0, NULL, &other), "'nonsense' is not one of");
+    REFUSED(halops_operator_create(context, queue, problem, NULL, 1, NULL, &other), "weights: it is null");
+    REFUSED(halops_operator_create(context, queue, problem, NULL, 0, NULL, &other), "weights");
+    REFUSED(halops_operator_create(context, queue, problem, &weights, 1, NULL, NULL), "layer: it is null");
+    weights.name = "bias";
+    REFUSED(halops_operator_create(context, queue, problem, &weights, 1, NULL, &other), "no use for it");
+    EXPECT(other == NULL);
+    REFUSED(halops_operator_run(layer, queue, NULL), "args: it is null");
+    REFUSED(halops_operator_run((const halops_operator*)context, queue, &args), "no such handle");
+    inputs[1].memory = NULL;
+    REFUSED(halops_operator_run(layer, queue, &args), "operand");
+    args.input_count = 1;
+    REFUSED(halops_operator_run(layer, queue, &args), "inputs: 1 given");
+    args.size = 0;
+    REFUSED(halops_operator_run(layer, queue, &args), "its size is 0");
+    return layer;
+}
+
+static halops_network* make_network(const halops_context* context) {
+    const int64_t extents[4] = {1, 2, 1, 1};
+    const halops_shape shape = {"x", extents, 4};
+    int reports = 0;
+    /* As a later release's header might have it. */
+    struct {
+        halops_options known;
+        int64_t later;
+    } options = {{.size = sizeof options, .shapes = &shape, .shape_count = 1, .progress = count_reports, .user = &reports}, 1};
+    halops_network* network = NULL;
+
+    expect_status(__LINE__, halops_network_create(context, queue, kModel, sizeof kModel, &options.known, &network), HALOPS_UNSUPPORTED, "later release");
+    options.later = 0;
+    REFUSED(halops_network_create(context, queue, NULL, 9, &options.known, &network), "model: it is null");
+    REFUSED(halops_network_create(context, queue, kModel, 9, &options.known, &network), "cut short");
+    REFUSED(halops_network_create(context, queue, kModel, sizeof kModel, NULL, &network), "it is dynamic");
+    OK(halops_network_create(context, queue, kModel, sizeof kModel, &options.known, &network));
+    EXPECT(reports >= 2);
+    return network;
+}
+
+static void try_network(const halops_network* network) {
+    halops_tensor input = tensor_of(-1, 2), output = tensor_of(0, 0);
+    cl_event done = NULL;
+    halops_run_args args = {.size = sizeof args, .inputs = &input, .input_count = 1, .outputs = &output, .output_count = 1, .done = &done};
+    const halops_ports* ports = NULL;
+    OK(halops_network_ports(network, &ports));
+    EXPECT(strcmp(ports->outputs[0].name, "y") == 0 && ports->inputs[0].rank == 4 && ports->inputs[0].bytes == 8);
+    OK(halops_network_run(network, queue, &args));
+    expect_values(output, done, -2, 6);
+    REFUSED(halops_network_run(network, NULL, &args), "queue");
+    args.wait_count = 1;
+    REFUSED(halops_network_run(network, queue, &args), "wait_for: it is null");
+}
+
+int main(void) {
+    cl_platform_id platform = NULL;
+    halops_context_options options = {.size = sizeof options};
+    halops_context* context = NULL;
+    halops_operator* layer = NULL;
+    halops_network* network = NULL;
+    const halops_ports* ports = NULL;
+    cl_context borrowed = NULL;
+
+    EXPECT(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS);
+    EXPECT(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &options.device, NULL) == CL_SUCCESS);
+    REFUSED(halops_context_create(&options, &context), "context");
+    options.context = cl = clCreateContext(NULL, 1, &options.device, NULL, NULL, NULL);
+    queue = clCreateCommandQueue(cl, options.device, 0, NULL);
+    OK(halops_context_create(&options, &context));
+    OK(halops_context_handles(context, &borrowed, NULL));
+    EXPECT(borrowed == cl);
+
+    layer = try_operator(context);
+    network = make_network(context);
+    EXPECT(halops_context_release(context) == HALOPS_OK);
+    try_network(network);
+    clFinish(queue);
+
+    EXPECT(halops_operator_release(layer) == HALOPS_OK && halops_network_release(network) == HALOPS_OK);
+    EXPECT(halops_context_release(context) == HALOPS_INVALID_ARGUMENT && halops_network_release(NULL) == HALOPS_OK);
+    REFUSED(halops_context_handles(context, NULL, NULL), "context: it was released");
+    REFUSED(halops_operator_ports(layer, &ports), "layer: it was released");
+    REFUSED(halops_network_run(network, queue, NULL), "network: it was released");
+    printf("halops %s ran from C\n", halops_version());
+    return 0;
+}

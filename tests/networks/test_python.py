@@ -1,0 +1,164 @@
+"""The Python package."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import halops
+import numpy as np
+import onnxruntime
+import pytest
+from blocks import build, detector, resnet
+from halops._waiting import interruptibly
+from models import Model, assert_close
+
+
+@pytest.fixture(scope="module")
+def dynamic():
+    m = Model()
+    x = m.input(2, 3, 4, name="image", declared=["batch", 3, None])
+    return halops.InferenceSession(m.finish(m.Relu(x), m.Neg(x)).SerializeToString())
+
+
+def test_a_session_stands_in_for_onnx_runtimes(tmp_path):
+    model, feeds = build(detector)
+    path = tmp_path / "mödel.onnx"
+    path.write_bytes(model.SerializeToString())
+    ours, theirs = (
+        module.InferenceSession(path, providers=["CPUExecutionProvider"]) for module in (halops, onnxruntime)
+    )
+    assert [(x.name, x.type, x.shape) for x in ours.get_inputs()] == [
+        (x.name, x.type, x.shape) for x in theirs.get_inputs()
+    ]
+    names = [output.name for output in ours.get_outputs()]
+    assert names == [output.name for output in theirs.get_outputs()]
+    for wanted in None, [], names[:0:-1]:
+        for got, expected in zip(ours.run(wanted, feeds), theirs.run(wanted, feeds), strict=True):
+            assert_close(got, expected, 1e-4)
+
+
+def test_any_strides_and_byte_order_are_taken_and_a_network_is_kept_for_each_shape(dynamic):
+    assert dynamic.get_inputs() == [halops.NodeArg("image", "tensor(float)", ["batch", 3, None])]
+    x = np.random.default_rng(1).normal(size=(4, 3, 6)).astype(np.float32)
+    x.flags.writeable = False
+    views = [
+        x,
+        x[::-1],
+        np.asfortranarray(x),
+        x.astype(">f4"),
+        x[::2, :, 1::2],
+        np.broadcast_to(x[0], x.shape),
+        x[:0],
+        x.tolist(),
+    ]
+    results = [dynamic.run(None, {"image": view}) for view in views]
+    for view, (positive, negated) in zip(views, results, strict=True):
+        np.testing.assert_array_equal(positive, np.maximum(view, 0))
+        np.testing.assert_array_equal(negated, np.negative(view))
+    assert len(dynamic._networks) == 3
+
+
+@pytest.mark.parametrize(
+    ("feed", "error", "message"),
+    [
+        ({"image": np.zeros((1, 3, 4))}, TypeError, "input 'image': it is float64, but float32 is needed"),
+        ({"image": None}, TypeError, "input 'image': it is None"),
+        ({"image": "text"}, TypeError, "input 'image': it is no array"),
+        ({"image": np.zeros((1, 4, 4), np.float32)}, ValueError, "input 'image' is .batch, 3, .., which 1x4x4"),
+        ({"image": np.float32(1)}, ValueError, "input 'image'"),
+        ({"picture": 0}, ValueError, "input 'picture': the model's inputs are"),
+        ({}, ValueError, "input 'image': it is missing"),
+    ],
+)
+def test_a_wrong_input_is_named(dynamic, feed, error, message):
+    with pytest.raises(error, match=message):
+        dynamic.run(None, feed)
+
+
+def test_bad_models_and_options_are_named(tmp_path):
+    m = Model()
+    with pytest.raises(halops.UnsupportedError, match="LRN"):
+        halops.InferenceSession(m.finish(m.LRN(m.input(1, 2, 3, 3), size=1)).SerializeToString())
+    with pytest.raises(ValueError, match="absent.onnx: No such file"):
+        halops.InferenceSession(tmp_path / "absent.onnx")
+    model = build(resnet)[0].SerializeToString()
+    for name, value in {"type": "f64", "precision": "rough", "device": 99, "keep_f32": ["absent"]}.items():
+        with pytest.raises(ValueError, match=name):
+            halops.InferenceSession(model, **{name: value})
+
+
+def test_threads_share_a_session(dynamic):
+    def run(i):
+        return dynamic.run(None, {"image": np.full((1 + i % 2, 3, 5), i, np.float32)})[1].ravel().tolist()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(run, range(40))) == [[-i] * 15 * (1 + i % 2) for i in range(40)]
+
+
+def test_an_operator_runs_on_arrays():
+    random = np.random.default_rng(1)
+    x, w, t = (random.normal(size=shape).astype(np.float32) for shape in [(1, 2, 3, 4), (5, 4, 1, 1), (1, 2, 3, 5)])
+    problem = "conv h=2 w=3 c=4 out=5 post=add:full"
+    assert_close(halops.run(problem, x[..., ::-1], t, weights=w), x[..., ::-1] @ w[:, :, 0, 0].T + t, 1e-5)
+    with pytest.raises(ValueError, match=r"operand 1: its shape is \(1, 2, 3, 4\)"):
+        halops.run(problem, x, x, weights=w)
+    with pytest.raises(ValueError, match="weights: it is missing"):
+        halops.run(problem, x, t)
+    with pytest.raises(ValueError, match="weight_scales: given"):
+        halops.run(problem, x, t, weights=w, weight_scales=w)
+
+
+def test_explain_bench_and_devices_return_data():
+    model, problem = build(resnet)[0].SerializeToString(), "depthwise h=8 c=8 kernel=3"
+    assert halops.explain(problem, profile="mali")["storage"] == "texture"
+    assert halops.explain(model, type="f16")["launches"][2]["nodes"][-1] == "Relu2"
+    [device] = [device for device in halops.devices() if device["is_default"]]
+    for row in halops.bench(problem, schedule="general", min_time=0.001), halops.bench(model, min_time=0.001):
+        assert row["time_us"] > 0 and row["error"] < 1e-4 and row["device"] == device["name"]
+
+
+def test_other_threads_run_during_a_compile():
+    model, entered, ran = build(resnet)[0].SerializeToString(), threading.Event(), threading.Event()
+    native = halops._native
+    arguments = halops._settings.context_for(None, None, None), halops._session.read_model(model).graph({})
+    reports = []
+
+    def compile():
+        entered.set()
+        native.Runner(*arguments, native.NetworkOptions("", [], False, True), lambda *_: reports.append(ran.is_set()))
+
+    # With no switching by time, this thread gets a turn only if the other releases the GIL.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    thread = threading.Thread(target=compile)
+    thread.start()
+    entered.wait()
+    ran.set()
+    thread.join()
+    sys.setswitchinterval(interval)
+    assert reports[-1]
+
+
+def test_what_the_work_raises_is_passed_on():
+    with pytest.raises(ZeroDivisionError):
+        interruptibly(lambda _: 1 / 0)
+
+
+def test_a_long_compile_shows_progress_on_a_terminal_and_ctrl_c_ends_it(tmp_path):
+    m = Model()
+    x = m.input(1, 4, 400, 400)
+    for _ in range(199):
+        x = m.conv(x, 4, 4, 3, pad=0)
+    (tmp_path / "m.onnx").write_bytes(m.finish(x).SerializeToString())
+    script = "import halops; halops.InferenceSession('m.onnx', specialize=True); print('finished')"
+    ours, theirs = pty.openpty()
+    child = subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stdout=theirs, stderr=theirs)
+    os.close(theirs)
+    assert b"halops: compiled" in os.read(ours, 1000)
+    child.send_signal(signal.SIGINT)
+    assert child.wait() == -signal.SIGINT
+    assert b"KeyboardInterrupt" in os.read(ours, 100_000)
