@@ -1,7 +1,7 @@
 """Reports what the kernels chosen for phones cost under Mesa's compilers for Mali-G52 and Adreno 630.
 
 A row is one schedule in one type, with the worst figures among its kernels, for each GPU whose profile chooses it.
-With no problem, list or kernel, it prints the two tables of docs/phones.md, which explains the columns.
+With no problem, list or kernel, it prints the two tables of docs/phone-kernels.md, which explains the columns.
 
 The exit status is 1 if a kernel spills registers or uses scratch memory, and 2 if something could not be measured.
 """
@@ -25,7 +25,7 @@ from pathlib import Path
 from typing import Any
 
 BENCH = Path(__file__).resolve().parent
-PAGE = BENCH.parent / "docs/phones.md"
+PAGE = BENCH.parent / "docs/phone-kernels.md"
 TABLES = re.compile(r"(<!-- mobile-cost -->\n).*(<!-- /mobile-cost -->)", re.DOTALL)
 NETWORKS = ("mobilenet_v2", "efficientnet_b0", "resnet50")
 # Each plain kernel in bench/yardsticks, with the schedule that has its tile and a problem that both compute.
@@ -341,7 +341,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--specialize", action="store_true", help="as for halops")
     add("--gpu", choices=GPUS, help="only this one")
     add("--time-limit", type=int, default=90, help="seconds before a kernel is given up (default 90)")
-    add("--update-docs", action="store_true", help="also write the two tables into docs/phones.md")
+    add("--update-docs", action="store_true", help="also write the two tables into docs/phone-kernels.md")
     add("--home", type=Path, required=True, help=argparse.SUPPRESS)
     add("--halops", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()

@@ -14,7 +14,7 @@ usage: halops_generator -g GENERATOR -f FUNCTION -e object -o FOLDER target=TARG
 The flags are those of any Halide generator. From CMake, use halops_add_variant.
 
 GENERATOR  an operator, such as depthwise or conv (`halops operators` lists them), or one that serves them:
-           pointwise, argmax, pack_weights, pack_words, sum_weights, self_test
+           pointwise, argmax, pack_weights, pack_words, sum_weights, self_test, winograd_input, _weights, _output
 TARGET     the host code's Halide target, such as x86-64-linux or arm-64-android
 
 parameters (default first):
@@ -40,6 +40,7 @@ parameters (default first):
   dot=false              conv, u8: four-way dot products; depth and vectors then count words of four channels
   lazy=false             depthwise: read each input only when it is first needed, to hold fewer values at once
   matrix=false           conv: use matrix units; a work item above is then a warp of 32, and depth counts 32-bit words
+  patch=false            conv, for few channels to a group: columns x rows outputs, as in depthwise; depth may be 1 or 2
 
 
 conv_transpose and matmul take the parameters of conv. docs/schedules.md has those of the other operators.

@@ -23,7 +23,7 @@ class Command:
         if isinstance(model, onnx.ModelProto):
             (self.folder / "m.onnx").write_bytes(model.SerializeToString())
             model = "m.onnx"
-        line = [BIN / "halops", command, model, "--cache", self.cache, *arguments]
+        line = [BIN / "halops", command, model, *arguments, "--cache", self.cache]
         return subprocess.run(line, cwd=self.folder, capture_output=True, text=True, errors="replace", **options)
 
     def __call__(self, command, model, *arguments, status=0, **options):

@@ -10,16 +10,19 @@ from onnxruntime.quantization import QuantFormat, QuantType
 import onnx
 
 
-def quantize(folder, model, feeds, **options):
-    class Reader(quantization.CalibrationDataReader):
-        def get_next(self):
-            return next(batches, None)
+class Reader(quantization.CalibrationDataReader):
+    def __init__(self, feeds):
+        self.batches = iter([feeds])
 
-    batches = iter([feeds])
+    def get_next(self):
+        return next(self.batches, None)
+
+
+def quantize(folder, model, feeds, **options):
     for output, value in zip(model.graph.output, by_onnx_runtime(model, feeds), strict=True):
         output.CopyFrom(onnx.helper.make_tensor_value_info(output.name, onnx.TensorProto.FLOAT, value.shape))
     onnx.save(model, folder / "float.onnx")
-    quantization.quantize_static(folder / "float.onnx", folder / "8_bit.onnx", Reader(), **options)
+    quantization.quantize_static(folder / "float.onnx", folder / "8_bit.onnx", Reader(feeds), **options)
     return onnx.load(folder / "8_bit.onnx")
 
 

@@ -14,6 +14,9 @@ from ._arrays import Array
 from ._native import UnsupportedError
 from ._session import InferenceSession
 
+# Those that NumPy has too.
+PLAIN_TYPES = set(range(onnx.TensorProto.FLOAT, onnx.TensorProto.UINT64 + 1)) - {onnx.TensorProto.STRING}
+
 
 class Refused(UnsupportedError, unittest.SkipTest):
     """A test runner counts it as a skip."""
@@ -46,7 +49,7 @@ class Representation(base.BackendRep):
         try:
             return InferenceSession(model.SerializeToString(), **self._options)
         except UnsupportedError as error:
-            is_plain = all(value.type.HasField("tensor_type") for value in model.graph.input)
+            is_plain = all(value.type.tensor_type.elem_type in PLAIN_TYPES for value in model.graph.input)
             if _needs_constants(error) and is_plain and len(constants) < len(self._names):
                 return None
             raise Refused(str(error)) from None
