@@ -63,7 +63,8 @@ def test_cpp_and_c_compile():
     for i, (page, code) in enumerate(blocks_in("cpp")):
         if page not in ("README.md", EXCERPTS):
             body = re.sub(r"(?m)^#include.*", "", code)
-            source += f'halops::Status snippet_{i}() {{ {OWN_NAMES.get(page, "")} {{\n#line 1 "{page}"\n{body}}} return {{}}; }}\n'
+            source += f"halops::Status snippet_{i}() {{ {OWN_NAMES.get(page, '')} {{\n"
+            source += f'#line 1 "{page}"\n{body}}} return {{}}; }}\n'
     flags = ["-fsyntax-only", f"-I{ROOT}/include", f"-I{Path(__file__).parent}", "-"]
     subprocess.run(["c++", "-std=c++17", "-xc++", *flags], input=source, text=True, check=True)
     for _, code in blocks_in("c"):
