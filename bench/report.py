@@ -202,6 +202,13 @@ class Report:
         rows: list[list[Cell]] = [[name, run["specialized"], run["arguments"]] for name, run in runs.items()]
         table("MobileNetV2, whole", ["", "specialized us", "unspecialized us"], rows)
 
+    def models(self) -> None:
+        ours, peer = self.times("models"), self.times("torch_compile")
+        rows: list[list[Cell]] = [
+            [name, time, peer.get(name), mean_ratio([(peer.get(name), time)])] for name, time in ours.items()
+        ]
+        table("Whole models", ["model, type and batch", "us", "torch.compile us", "torch.compile / ours"], rows)
+
     def operators(self) -> None:
         torch, plain = self.times("pytorch"), self.times("operators")
         timed = [p for p in problems("operators") if p in self.rows and key(p, "name") != "awkward"]
@@ -271,6 +278,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     report = Report(parser.parse_args().folder)
+    report.models()
     report.summary()
     report.network()
     report.layers()

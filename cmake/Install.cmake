@@ -18,7 +18,10 @@ if(HALOPS_BUILD_C)
 endif()
 install(FILES LICENSE TYPE DOC COMPONENT runtime)
 install(FILES README.md TYPE DOC COMPONENT manual)
-install(DIRECTORY docs examples TYPE DOC COMPONENT manual PATTERN "*.csv" EXCLUDE PATTERN fit EXCLUDE PATTERN h200 EXCLUDE)
+install(DIRECTORY docs examples TYPE DOC COMPONENT manual PATTERN fit EXCLUDE)
+# The other files that its pages link to.
+install(DIRECTORY bench/problems DESTINATION ${CMAKE_INSTALL_DOCDIR}/bench COMPONENT manual)
+install(FILES include/halops/c.h DESTINATION ${CMAKE_INSTALL_DOCDIR}/include/halops COMPONENT manual)
 
 configure_package_config_file(cmake/halopsConfig.cmake.in halopsConfig.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(halopsConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -66,6 +66,9 @@ halops_status* halops_context_create(const halops_context_options* options, halo
         ContextOptions own;
         if (given.cache_folder != nullptr) own.cache_folder = given.cache_folder;
         if (given.tuning_file != nullptr) own.tuning_file = given.tuning_file;
+        own.log = [given](LogLevel level, const std::string& message) {
+            if (given.warn != nullptr && level == LogLevel::warning) given.warn(given.user, message.c_str());
+        };
         const bool adopts = given.context != nullptr || given.device != nullptr;
         *context = Contexts::add(std::make_shared<const Context>(
             check(adopts ? Context::adopt(given.context, given.device, own) : Context::create(own))));

@@ -41,8 +41,10 @@ NetworkOptions network_options_in(const halops_options& given) {
         options.keep_f32.emplace_back(not_null("a name in keep_f32", name));
     options.precision = given.fast != 0 ? Precision::fast : Precision::exact;
     options.specialize = given.specialize != 0;
-    if (given.progress != nullptr)
-        options.progress = [given](size_t done, size_t total) { given.progress(given.user, done, total); };
+    options.progress = [given](size_t done, size_t total) {
+        if (given.progress != nullptr && given.progress(given.user, done, total) != 0)
+            throw Failure{HALOPS_CANCELLED, "the progress callback cancelled it"};
+    };
     return options;
 }
 

@@ -18,13 +18,18 @@ public:
 
     // The inputs come first.
     void add(const std::string& name, DataType type, const Graph::Shape& shape, size_t bytes) {
-        const auto& [own_name, extents] = kept_.emplace_back(name, shape);
-        list_.push_back({own_name.c_str(), static_cast<int32_t>(type) + 1, static_cast<int32_t>(shape.size()),
-                         extents.data(), bytes});
+        Kept& kept = kept_.emplace_back(Kept{name, shape, {}});
+        kept.port = {sizeof kept.port,
+                     kept.name.c_str(),
+                     static_cast<int32_t>(type) + 1,
+                     static_cast<int32_t>(shape.size()),
+                     kept.shape.data(),
+                     bytes};
+        list_.push_back(&kept.port);
     }
 
     void finish(size_t inputs, size_t workspace_bytes) {
-        all_ = {list_.data(), inputs, list_.data() + inputs, list_.size() - inputs, workspace_bytes};
+        all_ = {sizeof all_, list_.data(), inputs, list_.data() + inputs, list_.size() - inputs, workspace_bytes};
     }
 
     const halops_ports* get() const { return &all_; }
@@ -42,8 +47,14 @@ private:
             refuse(role + (": " + std::to_string(given)) + " given, but it has " + std::to_string(needed));
     }
 
-    std::deque<std::pair<std::string, Graph::Shape>> kept_;
-    std::vector<halops_port> list_;
+    struct Kept {
+        std::string name;
+        Graph::Shape shape;
+        halops_port port;
+    };
+
+    std::deque<Kept> kept_;
+    std::vector<const halops_port*> list_;
     halops_ports all_{};
 };
 

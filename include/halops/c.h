@@ -1,8 +1,8 @@
 /* halops for C, and for any language that calls C. docs/c.md has a whole program.
  *
  * Link halops::c, which needs no other part of halops. Its ABI is stable: later releases only add functions, and fields
- * at the ends of the structs that start with a `size`. Set that to the struct's `sizeof`, and zero what you do not
- * need.
+ * at the ends of the structs that start with a `size`. In those that you give, set that to the struct's `sizeof`, and
+ * zero what you do not need.
  *
  * Any thread may use any handle. One that is null or was released gives HALOPS_INVALID_ARGUMENT. Strings are UTF-8. */
 #ifndef HALOPS_C_H
@@ -35,7 +35,8 @@ enum {
     HALOPS_NO_DEVICE = 3,
     HALOPS_OPENCL_FAILURE = 4,
     HALOPS_OUT_OF_MEMORY = 5, /* On the host. */
-    HALOPS_INTERNAL_ERROR = 6
+    HALOPS_INTERNAL_ERROR = 6,
+    HALOPS_CANCELLED = 7 /* By the progress callback. */
 };
 
 enum {
@@ -59,6 +60,9 @@ typedef struct halops_context_options {
     const char* cache_folder;   /* For compiled programs. */
     const char* tuning_file;    /* From `halops tune`. */
     const char* opencl_library; /* The driver's path, if it is in no usual place. */
+    /* Told of what does not stop the work, such as a cache that cannot be written, on whichever thread is in halops. */
+    void (*warn)(void* user, const char* message);
+    void* user;
 } halops_context_options;
 
 /* Host memory, which is only borrowed. */
@@ -66,6 +70,7 @@ typedef struct halops_weights {
     const char* name; /* weights, bias, pointwise_weights, pointwise_bias, weight_scales or weight_zero_points */
     const void* data;
     size_t bytes;
+    int32_t type; /* 0 for the type that the problem has for them. Those in f16 may also be given as HALOPS_F32. */
 } halops_weights;
 
 /* For a model's input that has a dynamic axis. */
@@ -85,32 +90,34 @@ typedef struct halops_options {
     const char* const* keep_f32; /* The names of nodes that stay in f32. */
     size_t keep_f32_count;
     const char* folder; /* That has the model's external data, if it has any. */
-    /* Called on the caller's thread, with how many programs are compiled. */
-    void (*progress)(void* user, size_t done, size_t total);
+    /* Called on the caller's thread, with how many programs are compiled. It returns 0 to go on, or else cancels. */
+    int32_t (*progress)(void* user, size_t done, size_t total);
     void* user;
     int64_t type; /* HALOPS_F32 or HALOPS_F16, for the arithmetic; 0 for the model's own. */
 } halops_options;
 
 /* An input or an output. An operator's have four axes, in the order of its layout. */
 typedef struct halops_port {
+    size_t size;
     const char* name;
     int32_t type;
     int32_t rank;
     const int64_t* extents;
-    size_t bytes;
+    size_t bytes; /* That its buffer needs, with a view's gaps and all of a frame's planes. */
 } halops_port;
 
 /* It lives as long as its operator or network. An operator's inputs are its input, and then its operands. */
 typedef struct halops_ports {
-    const halops_port* inputs;
+    size_t size;
+    const halops_port* const* inputs;
     size_t input_count;
-    const halops_port* outputs;
+    const halops_port* const* outputs;
     size_t output_count;
     size_t workspace_bytes;
 } halops_ports;
 
 typedef struct halops_tensor {
-    cl_mem memory;
+    cl_mem memory; /* A buffer; or an image, for a problem that says from_image=yes. */
     size_t offset; /* In elements. In bytes it must be a multiple of 16, but for a camera's frame. */
 } halops_tensor;
 

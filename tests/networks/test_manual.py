@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -113,10 +114,16 @@ def test_every_list_is_named():
     assert all(f"`{path.stem}`" in PAGES["docs/command.md"] for path in ROOT.glob("bench/problems/*.txt"))
 
 
-def test_links_lead_somewhere():
+def test_links_lead_somewhere_once_installed(tmp_path):
+    build = Path(os.environ["HALOPS_BIN"]).parent
+    for part in "manual", "runtime":
+        subprocess.run(
+            [ROOT / ".venv/bin/cmake", "--install", build, "--prefix", tmp_path, "--component", part], check=True
+        )
+    installed = tmp_path / "share/doc/halops"
     for page, text in PAGES.items():
         for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", re.sub(r"(?ms)^```.*?^```", "", text)):
-            target = (ROOT / page).parent / path if path else ROOT / page
+            target = (installed / page).parent / path if path else installed / page
             assert target.exists(), f"{page}: {path}"
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
             assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles], (

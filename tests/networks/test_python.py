@@ -41,6 +41,23 @@ def test_a_session_stands_in_for_onnx_runtimes(tmp_path):
             assert_close(got, expected, 1e-4)
 
 
+def test_onnx_runtimes_settings_are_accepted_and_outputs_are_as_it_has_them():
+    m = Model()
+    model, x = m.finish(m.ArgMax(m.input(2, 3, name="x"))), np.float32([[1, 5, 2], [3, 4, 6]])
+    model.graph.output[0].ClearField("type")
+    options = halops.SessionOptions()
+    options.graph_optimization_level = halops.GraphOptimizationLevel.ORT_ENABLE_ALL
+    session = halops.InferenceSession(
+        model.SerializeToString(), options, halops.get_available_providers(), device=np.int64(0)
+    )
+    [output] = session.get_outputs()
+    assert (output.type, output.shape) == ("tensor(int64)", [1, 3])
+    first, second = session.run((output.name for _ in range(2)), {"x": x}, halops.RunOptions())
+    assert first.tolist() == second.tolist() == [[1, 0, 1]] and not np.shares_memory(first, second)
+    with pytest.raises(TypeError, match="it is a ModelProto"):
+        halops.InferenceSession(model)
+
+
 def test_any_strides_and_byte_order_are_taken_and_a_network_is_kept_for_each_shape(dynamic):
     assert dynamic.get_inputs() == [halops.NodeArg("image", "tensor(float)", ["batch", 3, None])]
     x = np.random.default_rng(1).normal(size=(4, 3, 6)).astype(np.float32)
@@ -141,6 +158,14 @@ def test_other_threads_run_during_a_compile():
     thread.join()
     sys.setswitchinterval(interval)
     assert reports[-1]
+
+
+def test_timing_ends_when_its_report_raises():
+    native, context = halops._native, halops._settings.context_for(None, None, None)
+    with pytest.raises(ZeroDivisionError):
+        native.bench_operator(
+            context, "post_ops h=1 c=4", native.Options("", False, False), 3600, False, lambda *_: 1 / 0
+        )
 
 
 def test_what_the_work_raises_is_passed_on():

@@ -41,10 +41,11 @@ def explain(
     device: int | None = None,
     precision: Precision = "exact",
     specialize: bool = False,
+    cache: Path | None = None,
     tuning: Path | None = None,
 ) -> dict[str, Any]:
     """One object of `halops explain --format json`. With a `profile` alone, such as "mali", it needs no device."""
-    context = context_for(device, None, tuning, profile) if not profile or device is not None or tuning else None
+    context = context_for(device, cache, tuning, profile) if not profile or device is not None or tuning else None
     if (problem := _problem_in(subject, schedule, shapes, type, keep_f32)) is not None:
         own = _native.Options(schedule or "", is_fast(precision), bool(specialize))
         text = interruptibly(lambda _: _native.explain_operator(context, profile or "", problem, own))
@@ -79,13 +80,13 @@ def bench(
         own = _native.Options(schedule or "", is_fast(precision), bool(specialize))
         name = problem
         chosen, time_us, error = interruptibly(
-            lambda _: _native.bench_operator(context, name, own, min_time, bool(check))
+            lambda report: _native.bench_operator(context, name, own, min_time, bool(check), report)
         )
     else:
         options, (name, graph) = network_options(type, keep_f32, precision, specialize), _graph_of(subject, shapes)
         runner = interruptibly(lambda report: _native.Runner(context, graph, options, report))
         error = interruptibly(lambda _: runner.check(context, graph, options)) if check else None
-        chosen, time_us = "network", interruptibly(lambda _: runner.time(min_time))
+        chosen, time_us = "network", interruptibly(lambda report: runner.time(context, min_time, report))
     return {
         "problem": name,
         "schedule": chosen,

@@ -14,7 +14,7 @@ def _weights(name: str, type: str, shape: list[int], given: ArrayLike | None) ->
         raise ValueError(f"{name}: it is missing, and the problem needs it")
     if given is None:
         return np.zeros(shape, dtype_of(type))
-    if type == "f16" and getattr(given, "dtype", None) == np.float32:
+    if type == "f16" and getattr(given, "dtype", None) in ("<f4", ">f4"):
         given = np.asarray(given, np.float16)
     return checked(name, given, type, shape)
 

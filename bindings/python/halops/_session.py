@@ -1,5 +1,6 @@
 """ONNX Runtime's InferenceSession, on halops."""
 
+import os
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Array, bytes_of, checked, dtype_of
+from ._ignored import PROVIDER
 from ._settings import Path, Precision, Type, context_for, network_options
 from ._waiting import interruptibly
 
@@ -29,6 +31,8 @@ class NodeArg:
 def read_model(model: Path | bytes) -> _native.Model:
     if isinstance(model, bytes | bytearray | memoryview):
         return interruptibly(lambda _: _native.Model.parse(np.frombuffer(model, np.uint8)))
+    if not isinstance(model, str | os.PathLike):
+        raise TypeError(f"model: it is a {type(model).__name__}, but a path or the file's bytes are needed")
     return interruptibly(lambda _: _native.Model.open(model))
 
 
@@ -55,7 +59,7 @@ class _Network:
         else:
             interruptibly(lambda _: self.runner.run(*arrays))
         self.is_short = time.monotonic() - start < SHORT_SECONDS
-        return [outputs[i] for i in wanted]
+        return [outputs[i].copy() if i in wanted[:at] else outputs[i] for at, i in enumerate(wanted)]
 
 
 class InferenceSession:
@@ -85,21 +89,24 @@ class InferenceSession:
         self._model = read_model(path_or_bytes)
         self._context = context_for(device, cache, tuning)
         self._inputs = self._model.inputs()
-        self._output_names = [output[0] for output in self._model.outputs()]
+        self._outputs = self._model.outputs()
+        self._output_names = [output[0] for output in self._outputs]
         self._networks: dict[tuple[tuple[int, ...], ...], _Network] = {}
         self._lock = threading.Lock()
         shapes = [shape for _, _, shape, _ in self._inputs if shape is not None and all(extent > 0 for extent in shape)]
         if len(shapes) == len(self._inputs):
-            self._network_for(shapes)
+            # A file may leave open what its inputs decide.
+            outputs = self._network_for(shapes).outputs
+            self._outputs = [(name, kind, shape, [""] * len(shape)) for name, kind, shape in outputs]
 
     def get_inputs(self) -> list[NodeArg]:
         return [_describe(*declared) for declared in self._inputs]
 
     def get_outputs(self) -> list[NodeArg]:
-        return [_describe(*declared) for declared in self._model.outputs()]
+        return [_describe(*declared) for declared in self._outputs]
 
     def get_providers(self) -> list[str]:
-        return ["HalopsExecutionProvider"]
+        return [PROVIDER]
 
     def run(
         self, output_names: Sequence[str] | None, input_feed: Mapping[str, ArrayLike], run_options: object = None
@@ -114,7 +121,8 @@ class InferenceSession:
                 raise ValueError(f"input {name!r}: it is missing")
         if isinstance(output_names, str):
             raise TypeError(f"output_names: give a list, such as [{output_names!r}]")
-        for name in output_names or ():
+        output_names = list(output_names or ())
+        for name in output_names:
             if name not in self._output_names:
                 raise ValueError(f"output {name!r}: the model's outputs are {self._output_names}")
 

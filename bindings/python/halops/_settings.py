@@ -23,8 +23,10 @@ _shared_context = functools.lru_cache(maxsize=8)(_native.open_context)
 def context_for(
     device: int | None, cache: Path | None, tuning: Path | None, profile: str | None = None
 ) -> _native.Context:
-    if device is not None and (not isinstance(device, int) or not 0 <= device < len(_native.devices())):
-        raise ValueError(f"device: {device!r} is not the index of one of halops.devices()")
+    if device is not None:
+        if device not in range(len(_native.devices())):
+            raise ValueError(f"device: {device!r} is not the index of one of halops.devices()")
+        device = int(device)
     # A tuning file may change between calls.
     if tuning:
         return _native.open_context(device, cache, tuning, profile, _warn)

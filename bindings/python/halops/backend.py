@@ -30,7 +30,7 @@ class Representation(base.BackendRep):
     """A model that is ready to run.
 
     halops needs parameters such as shapes and a convolution's weights to be constants. If the model has them as inputs,
-    it is compiled at each run, with those given: all inputs but the first, or failing that, all.
+    it is compiled at each run, with all inputs but the first as they are given.
     """
 
     def __init__(self, model: onnx.ModelProto, **options: Any) -> None:
@@ -50,7 +50,7 @@ class Representation(base.BackendRep):
             return InferenceSession(model.SerializeToString(), **self._options)
         except UnsupportedError as error:
             is_plain = all(value.type.tensor_type.elem_type in PLAIN_TYPES for value in model.graph.input)
-            if _needs_constants(error) and is_plain and len(constants) < len(self._names):
+            if _needs_constants(error) and is_plain and len(constants) < len(self._names) - 1:
                 return None
             raise Refused(str(error)) from None
 
@@ -63,9 +63,7 @@ class Representation(base.BackendRep):
         for name in self._names:
             if name not in inputs:
                 raise ValueError(f"input {name!r}: it is missing")
-        session = self._session
-        for first in 1, 0:
-            session = session or self._session_with({name: inputs[name] for name in self._names[first:]})
+        session = self._session or self._session_with({name: inputs[name] for name in self._names[1:]})
         assert session is not None
         fixed = set(self._names) - {value.name for value in session.get_inputs()}
         try:
@@ -76,11 +74,11 @@ class Representation(base.BackendRep):
 
 
 class Backend(base.Backend):
-    """Keyword arguments are InferenceSession's. Arrays are always in host memory, which ONNX calls the device CPU."""
+    """Keyword arguments are InferenceSession's, but for `device`: arrays are in host memory, which ONNX calls CPU."""
 
     @classmethod
     def supports_device(cls, device: str) -> bool:
-        return device.partition(":")[0] == "CPU"
+        return str(device).partition(":")[0] == "CPU"
 
     @classmethod
     def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> Representation:

@@ -10,7 +10,6 @@
 namespace halops::python {
 namespace {
 
-using Progress = std::function<void(size_t, size_t)>;
 using Declared = std::tuple<std::string, std::string, std::optional<Graph::Shape>, std::vector<std::string>>;
 
 std::vector<Declared> declared(const std::vector<onnx::Declaration>& all) {
@@ -58,7 +57,13 @@ public:
         return verdict.error;
     }
 
-    double time(double seconds) const { return trial_.time(seconds); }
+    double time(const Context& context, double seconds, const Progress& progress) const {
+        const auto once = [&] {
+            trial_.enqueue();
+            return Status();
+        };
+        return time_interruptibly(context, once, seconds, progress);
+    }
 
 private:
     static NetworkOptions with(NetworkOptions options, const Progress& progress) {

@@ -50,14 +50,14 @@ void run_operator(const Context& context, const std::string& text, const Options
 // Returns the schedule, the time and the error.
 std::tuple<std::string, double, std::optional<double>> bench_operator(const Context& context, const std::string& text,
                                                                       const Options& options, double seconds,
-                                                                      bool checks) {
+                                                                      bool checks, const Progress& progress) {
     const Problem problem = require(parse_problem(text));
     tools::Trial trial(context, problem, tools::random_sample(problem, 1));
     const Operator layer = trial.create(options);
     const tools::Verdict verdict = checks ? trial.check(layer, options.precision) : tools::Verdict();
     if (!verdict.failure.empty()) throw std::runtime_error(verdict.failure);
     const auto once = [&] { return layer.run(context.queue(), trial.arguments()); };
-    return {layer.selection().schedule, require(time_runs(context.queue(), once, seconds)),
+    return {layer.selection().schedule, time_interruptibly(context, once, seconds, progress),
             checks ? std::optional(verdict.error) : std::nullopt};
 }
 

@@ -37,15 +37,30 @@ static void expect_values(halops_tensor tensor, cl_event done, float first, floa
     clReleaseEvent(done);
 }
 
-static void count_reports(void* reports, size_t done, size_t total) {
+/* It cancels at the first report of all. */
+static int32_t count_reports(void* reports, size_t done, size_t total) {
     EXPECT(done <= total);
-    ++*(int*)reports;
+    return ++*(int*)reports == 1;
+}
+
+static void count_warnings(void* warnings, const char* message) {
+    *(int*)warnings += strstr(message, "cache") != NULL;
+}
+
+/* A field that moved would break the programs that were built before. */
+static void check_layouts(void) {
+    if (sizeof(void*) != 8) return;
+    EXPECT(offsetof(halops_context_options, user) == 56 && offsetof(halops_options, type) == 72);
+    EXPECT(offsetof(halops_port, bytes) == 32 && offsetof(halops_ports, workspace_bytes) == 40);
+    EXPECT(offsetof(halops_run_args, done) == 72);
+    EXPECT(sizeof(halops_weights) == 32 && sizeof(halops_shape) == 24 && sizeof(halops_tensor) == 16);
 }
 
 static halops_operator* try_operator(const halops_context* context) {
     const char* problem = "depthwise h=1 c=2 bias=no post=add:full";
+    const char* in_f16 = "depthwise h=1 c=2 bias=no type=f16";
     const float factors[2] = {2, 3};
-    halops_weights weights = {"weights", factors, sizeof factors};
+    halops_weights weights = {"weights", factors, sizeof factors, 0};
     halops_tensor inputs[2] = {tensor_of(-1, 2), tensor_of(10, 20)}, output = tensor_of(0, 0);
     cl_event done = NULL;
     halops_run_args args = {.size = sizeof args, .inputs = inputs, .input_count = 2, .outputs = &output, .output_count = 1, .done = &done};
@@ -54,7 +69,7 @@ static halops_operator* try_operator(const halops_context* context) {
 
     OK(halops_operator_create(context, queue, problem, &weights, 1, NULL, &layer));
     OK(halops_operator_ports(layer, &ports));
-    EXPECT(ports->input_count == 2 && ports->outputs[0].type == HALOPS_F32 && ports->outputs[0].extents[3] == 2);
+    EXPECT(ports->input_count == 2 && ports->outputs[0]->type == HALOPS_F32 && ports->outputs[0]->extents[3] == 2);
     OK(halops_operator_run(layer, queue, &args));
     expect_values(output, done, 8, 26);
 
@@ -65,6 +80,10 @@ static halops_operator* try_operator(const halops_context* context) {
     REFUSED(halops_operator_create(context, queue, problem, NULL, 1, NULL, &other), "weights: it is null");
     REFUSED(halops_operator_create(context, queue, problem, NULL, 0, NULL, &other), "weights");
     REFUSED(halops_operator_create(context, queue, problem, &weights, 1, NULL, NULL), "layer: it is null");
+    REFUSED(halops_operator_create(context, queue, in_f16, &weights, 1, NULL, &other), "8 bytes given");
+    weights.type = HALOPS_F32;
+    OK(halops_operator_create(context, queue, in_f16, &weights, 1, NULL, &other));
+    EXPECT(halops_operator_release(other) == HALOPS_OK);
     weights.name = "bias";
     REFUSED(halops_operator_create(context, queue, problem, &weights, 1, NULL, &other), "no use for it");
     EXPECT(other == NULL);
@@ -95,8 +114,9 @@ static halops_network* make_network(const halops_context* context) {
     REFUSED(halops_network_create(context, queue, NULL, 9, &options.known, &network), "model: it is null");
     REFUSED(halops_network_create(context, queue, kModel, 9, &options.known, &network), "cut short");
     REFUSED(halops_network_create(context, queue, kModel, sizeof kModel, NULL, &network), "it is dynamic");
+    expect_status(__LINE__, halops_network_create(context, queue, kModel, sizeof kModel, &options.known, &network), HALOPS_CANCELLED, "cancelled");
     OK(halops_network_create(context, queue, kModel, sizeof kModel, &options.known, &network));
-    EXPECT(reports >= 2);
+    EXPECT(reports >= 3);
     return network;
 }
 
@@ -106,7 +126,8 @@ static void try_network(const halops_network* network) {
     halops_run_args args = {.size = sizeof args, .inputs = &input, .input_count = 1, .outputs = &output, .output_count = 1, .done = &done};
     const halops_ports* ports = NULL;
     OK(halops_network_ports(network, &ports));
-    EXPECT(strcmp(ports->outputs[0].name, "y") == 0 && ports->inputs[0].rank == 4 && ports->inputs[0].bytes == 8);
+    EXPECT(strcmp(ports->outputs[0]->name, "y") == 0 && ports->inputs[0]->rank == 4 && ports->inputs[0]->bytes == 8);
+    EXPECT(ports->size == sizeof *ports && ports->inputs[0]->size == sizeof(halops_port));
     OK(halops_network_run(network, queue, &args));
     expect_values(output, done, -2, 6);
     REFUSED(halops_network_run(network, NULL, &args), "queue");
@@ -116,13 +137,15 @@ static void try_network(const halops_network* network) {
 
 int main(void) {
     cl_platform_id platform = NULL;
-    halops_context_options options = {.size = sizeof options};
+    int warnings = 0;
+    halops_context_options options = {.size = sizeof options, .cache_folder = "/dev/null/cache", .warn = count_warnings, .user = &warnings};
     halops_context* context = NULL;
     halops_operator* layer = NULL;
     halops_network* network = NULL;
     const halops_ports* ports = NULL;
     cl_context borrowed = NULL;
 
+    check_layouts();
     EXPECT(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS);
     EXPECT(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &options.device, NULL) == CL_SUCCESS);
     REFUSED(halops_context_create(&options, &context), "context");
@@ -134,6 +157,7 @@ int main(void) {
 
     layer = try_operator(context);
     network = make_network(context);
+    EXPECT(warnings > 0);
     EXPECT(halops_context_release(context) == HALOPS_OK);
     try_network(network);
     clFinish(queue);
