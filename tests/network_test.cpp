@@ -96,7 +96,7 @@ TEST(Networks, CompileEachProgramOnceAndReportProgress) {
         NetworkOptions options;
         options.threads = 3;
         options.progress = [&, caller = std::this_thread::get_id()](size_t done, size_t total) {
-            EXPECT_EQ(std::this_thread::get_id(), caller);
+            EXPECT_TRUE(std::this_thread::get_id() == caller);
             reports.emplace_back(done, total);
         };
         const int before = interposer().compiles;
