@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from conftest import BIN
 
+ON_POCL = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors"}
 SMALL = "depthwise h=5 c=4 kernel=3 pad=1"
 BLOCK = "separable h=5 c=4 out=8 kernel=3 pad=1"
 PROFILES = ["nvidia", "mali", "adreno", "gpu", "cpu"]
@@ -40,7 +41,7 @@ def test_check_takes_quoted_and_unquoted_problems(halops):
 
 
 def test_explain_prints_the_source_and_exits_cleanly_with_a_cold_driver(halops, tmp_path):
-    source = halops("explain", "--source", f"{SMALL} post=relu6", env={"POCL_CACHE_DIR": str(tmp_path)})
+    source = halops("explain", "--source", f"{SMALL} post=relu6", env={**ON_POCL, "POCL_CACHE_DIR": str(tmp_path)})
     assert "__kernel void depthwise_3x3_relu6(" in source
 
 
@@ -158,7 +159,7 @@ def test_processes_share_a_cache_folder(halops, tmp_path):
 
 
 def test_every_operator_runs_in_work_groups_of_16_items(halops):
-    small = {"POCL_MAX_WORK_GROUP_SIZE": "16"}
+    small = {**ON_POCL, "POCL_MAX_WORK_GROUP_SIZE": "16"}
     problems = [
         "depthwise h=3 c=4 kernel=3",
         "conv h=3 c=4 out=4 kernel=3",
@@ -281,7 +282,7 @@ def test_running_out_of_memory_is_a_message(halops, tmp_path, arguments):
     np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.float32, (1, 8192, 8192, 7))  # A sparse file.
     limited = ["-c", 'ulimit -v 1800000 && exec "$@"', "sh", BIN / "halops"]
     # Each thread reserves address space, which the limit counts.
-    few_threads = {"POCL_MAX_PTHREAD_COUNT": "2", "MALLOC_ARENA_MAX": "1"}
+    few_threads = {**ON_POCL, "POCL_MAX_PTHREAD_COUNT": "2", "MALLOC_ARENA_MAX": "1"}
     message = halops(*limited, *arguments, program="/bin/sh", env=few_threads, status=1)
     assert message.startswith("halops: the host ran out of memory")
     assert not (tmp_path / "y.npy").exists()
