@@ -143,8 +143,8 @@ Layer layer_for(const Variant& variant, bool is_bare) {
     };
     add("h", 16);
     add("w", 16);
-    // Long enough to be added up in blocks, and within every schedule's limit.
-    add("c", is_bare || variant.tile.matrix ? 16 : variant.tile.kernel > 3 ? 400 : 1600);
+    // A patch is for few channels to a group.
+    add("c", variant.tile.patch ? std::max(variant.tile.depth, 4) : is_bare || variant.tile.matrix ? 16 : 1600);
     add("out", 16);
     const std::string generator = variant.generator;
     add("kind", generator == "normalize" ? "layer" : is_bare ? "max" : generator == "pool" ? "average" : "mean");

@@ -48,7 +48,7 @@ Window describe_window(Desc& desc, const Node& node, const Layer& layer) {
     const Shape &input = layer.input.value.shape, &weights = layer.weights.value.shape;
     if (input.size() > 4) unsupported("a convolution in ", input.size() - 2, "-D is unsupported");
     if (input.size() < 3 || weights.size() != input.size()) invalid("weights of ", weights, " do not go with ", input);
-    const Window window(node, input, Shape(weights.begin() + 2, weights.end()));
+    Window window(node, input, Shape(weights.begin() + 2, weights.end()));
     const bool is_flat = input.size() == 3;
     desc.input = TensorDesc::nchw(DataType::f32, input[0], input[1], is_flat ? 1 : input[2], input.back());
     window.describe(desc, is_flat ? Window::kNone : 0, is_flat ? 0 : 1);
