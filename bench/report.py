@@ -75,7 +75,9 @@ class Report:
         return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
 
     def times(self, name: str, schedule: str = "") -> dict[str, float]:
-        return {row["problem"]: float(row["time_us"]) for row in self.read(name) if schedule in ("", row["schedule"])}
+        return {
+            row["problem"]: float(row["time_us"]) for row in self.read(name) if schedule in ("", row.get("schedule"))
+        }
 
     def best(self, problem: str, storage: str = "") -> float | None:
         return min((float(r["time_us"]) for r in self.every[problem] if storage in ("", r["storage"])), default=None)
