@@ -104,7 +104,8 @@ TEST(Limits, AKernelThatCompilesTooLargeGivesWayToAnother) {
     EXPECT_EQ(Trial(context(), layer, sample(layer)).check(fitted).failure, "");
 }
 
-// How much more of the heap is in use after so many rounds than after a first tenth as many.
+// How much the heap's use grows in so many rounds, after a warm-up. It is the median of five stretches: a leak shows in
+// each, but a driver's threads free their memory late now and then.
 template <class Round>
 int64_t growth_over(int rounds, Round round) {
     const auto in_use_after = [&](int count) {
@@ -115,11 +116,16 @@ int64_t growth_over(int rounds, Round round) {
         const struct mallinfo2 heap = mallinfo2();
         return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
     };
-    const int64_t before = in_use_after(rounds / 10);
+    int64_t before = in_use_after(rounds / 10);
     const int references = interposer().references;
-    const int64_t after = in_use_after(rounds);
+    std::array<int64_t, 5> growths{};
+    for (int64_t& growth : growths) {
+        growth = in_use_after(rounds) - before;
+        before += growth;
+    }
     EXPECT_EQ(interposer().references, references);
-    return after - before;
+    std::sort(growths.begin(), growths.end());
+    return growths[2];
 }
 
 // The smallest allocation, leaked each round, would be 32 bytes.
