@@ -115,7 +115,7 @@ def test_every_list_is_named():
 
 
 def test_links_lead_somewhere_once_installed(tmp_path):
-    build = Path(os.environ["HALOPS_BIN"]).parent
+    build = Path(os.environ.get("HALOPS_BIN", ROOT / "build/bin")).parent
     for part in "manual", "runtime":
         subprocess.run(
             [ROOT / ".venv/bin/cmake", "--install", build, "--prefix", tmp_path, "--component", part], check=True
