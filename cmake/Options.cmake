@@ -69,7 +69,7 @@ endforeach()
 list(TRANSFORM halops_types REPLACE s8 u8)
 
 cmake_dependent_option(HALOPS_BUILD_TESTS "Build the examples and the tests, which need every variant" ${PROJECT_IS_TOP_LEVEL}
-"HALOPS_BUILD_TOOLS;HALOPS_BUILD_ONNX;NOT HALOPS_PRESET;NOT all_operators;NOT all_types;NOT CMAKE_CROSSCOMPILING" OFF)
+    "HALOPS_BUILD_TOOLS;HALOPS_BUILD_ONNX;NOT HALOPS_PRESET;NOT all_operators;NOT all_types;NOT CMAKE_CROSSCOMPILING" OFF)
 
 if(CMAKE_CROSSCOMPILING AND NOT HALOPS_GENERATOR)
     message(FATAL_ERROR "A cross build needs -DHALOPS_GENERATOR=<a halops_generator built for this machine>")

@@ -26,9 +26,9 @@ std::string tidy(const std::string& line) {
 
 // A label, or any other value, may end as a model's path does.
 bool is_model_path(const std::string& text) {
-    const std::vector<OperatorInfo> operators =
-        has_extension(text, ".onnx") ? list_operators() : std::vector<OperatorInfo>();
-    return !operators.empty() && std::none_of(operators.begin(), operators.end(), [&](const OperatorInfo& info) {
+    if (!has_extension(text, ".onnx")) return false;
+    const std::vector<OperatorInfo> operators = list_operators();
+    return std::none_of(operators.begin(), operators.end(), [&](const OperatorInfo& info) {
         return tidy(text).rfind(info.name + " ", 0) == 0 && text.find('=') != std::string::npos;
     });
 }

@@ -64,10 +64,7 @@ halops_status* halops_network_create(const halops_context* context, cl_command_q
 }
 
 halops_status* halops_network_ports(const halops_network* network, const halops_ports** ports) {
-    return guarded([&] {
-        *not_null("ports", ports) = nullptr;
-        *ports = live<Networks>("network", network)->ports.get();
-    });
+    return give_ports<Networks>("network", network, ports);
 }
 
 halops_status* halops_network_run(const halops_network* network, cl_command_queue queue, const halops_run_args* args) {

@@ -62,10 +62,7 @@ halops_status* halops_operator_create(const halops_context* context, cl_command_
 }
 
 halops_status* halops_operator_ports(const halops_operator* layer, const halops_ports** ports) {
-    return guarded([&] {
-        *not_null("ports", ports) = nullptr;
-        *ports = live<Layers>("layer", layer)->ports.get();
-    });
+    return give_ports<Layers>("layer", layer, ports);
 }
 
 halops_status* halops_operator_run(const halops_operator* layer, cl_command_queue queue, const halops_run_args* args) {

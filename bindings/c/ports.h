@@ -58,6 +58,14 @@ private:
     halops_ports all_{};
 };
 
+template <class Table, class Handle>
+halops_status* give_ports(const char* role, const Handle* handle, const halops_ports** ports) {
+    return guarded([&] {
+        *not_null("ports", ports) = nullptr;
+        *ports = live<Table>(role, handle)->ports.get();
+    });
+}
+
 inline void copy_tensors(const Span<halops_tensor>& given, std::vector<Tensor>& tensors) {
     tensors.clear();
     for (const halops_tensor& tensor : given) tensors.emplace_back(tensor.memory, tensor.offset);

@@ -16,6 +16,8 @@ BIN = Path(os.environ.get("HALOPS_BIN", Path(__file__).parents[2] / "build/bin")
 class Command:
     """The halops command on a model, in the test's own folder."""
 
+    build = BIN.parent
+
     def __init__(self, folder, cache):
         self.folder, self.cache = folder, cache
 

@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -114,11 +113,11 @@ def test_every_list_is_named():
     assert all(f"`{path.stem}`" in PAGES["docs/command.md"] for path in ROOT.glob("bench/problems/*.txt"))
 
 
-def test_links_lead_somewhere_once_installed(tmp_path):
-    build = Path(os.environ.get("HALOPS_BIN", ROOT / "build/bin")).parent
+def test_links_lead_somewhere_once_installed(command, tmp_path):
     for part in "manual", "runtime":
         subprocess.run(
-            [ROOT / ".venv/bin/cmake", "--install", build, "--prefix", tmp_path, "--component", part], check=True
+            [ROOT / ".venv/bin/cmake", "--install", command.build, "--prefix", tmp_path, "--component", part],
+            check=True,
         )
     installed = tmp_path / "share/doc/halops"
     for page, text in PAGES.items():

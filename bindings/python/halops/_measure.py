@@ -7,7 +7,7 @@ from typing import Any
 
 from . import _native
 from ._session import read_model
-from ._settings import Path, Precision, Type, context_for, is_fast, network_options
+from ._settings import Path, Precision, Type, context_for, network_options, operator_options
 from ._waiting import interruptibly
 
 Shapes = Mapping[str, Sequence[int]]
@@ -47,7 +47,7 @@ def explain(
     """One object of `halops explain --format json`. With a `profile` alone, such as "mali", it needs no device."""
     context = context_for(device, cache, tuning, profile) if not profile or device is not None or tuning else None
     if (problem := _problem_in(subject, schedule, shapes, type, keep_f32)) is not None:
-        own = _native.Options(schedule or "", is_fast(precision), bool(specialize))
+        own = operator_options(schedule, precision, specialize)
         text = interruptibly(lambda _: _native.explain_operator(context, profile or "", problem, own))
     else:
         options, (name, graph) = network_options(type, keep_f32, precision, specialize), _graph_of(subject, shapes)
@@ -77,7 +77,7 @@ def bench(
     """
     context = context_for(device, cache, tuning, profile)
     if (problem := _problem_in(subject, schedule, shapes, type, keep_f32)) is not None:
-        own = _native.Options(schedule or "", is_fast(precision), bool(specialize))
+        own = operator_options(schedule, precision, specialize)
         name = problem
         chosen, time_us, error = interruptibly(
             lambda report: _native.bench_operator(context, name, own, min_time, bool(check), report)

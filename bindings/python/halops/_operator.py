@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Array, bytes_of, checked, dtype_of
-from ._settings import Path, Precision, context_for, is_fast
+from ._settings import Path, Precision, context_for, operator_options
 from ._waiting import interruptibly
 
 
@@ -57,7 +57,7 @@ def run(
         if value is not None:
             raise ValueError(f"{name}: given, but the problem has no use for it")
 
-    options = _native.Options(schedule or "", is_fast(precision), bool(specialize))
+    options = operator_options(schedule, precision, specialize)
     context, output = context_for(device, cache, tuning), np.empty(output_shape, dtype_of(output_type))
     sources, packed = [bytes_of(array) for array in inputs], [bytes_of(array) for array in arrays]
     interruptibly(lambda _: _native.run_operator(context, problem, options, sources, packed, bytes_of(output)))

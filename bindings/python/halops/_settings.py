@@ -33,10 +33,14 @@ def context_for(
     return _shared_context(device, os.path.abspath(cache) if cache else None, None, profile, _warn)
 
 
-def is_fast(precision: Precision) -> bool:
+def _is_fast(precision: Precision) -> bool:
     if precision not in ("exact", "fast"):
         raise ValueError(f"precision: {precision!r} is neither 'exact' nor 'fast'")
     return precision == "fast"
+
+
+def operator_options(schedule: str | None, precision: Precision, specialize: bool) -> _native.Options:
+    return _native.Options(schedule or "", _is_fast(precision), bool(specialize))
 
 
 def network_options(
@@ -45,4 +49,4 @@ def network_options(
     if type not in (None, "f32", "f16"):
         raise ValueError(f"type: {type!r} is neither 'f32' nor 'f16'")
     names = [keep_f32] if isinstance(keep_f32, str) else list(keep_f32)
-    return _native.NetworkOptions(type or "", names, is_fast(precision), bool(specialize))
+    return _native.NetworkOptions(type or "", names, _is_fast(precision), bool(specialize))
