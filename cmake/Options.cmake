@@ -9,7 +9,7 @@ get_property(all_operators GLOBAL PROPERTY HALOPS_GENERATORS)
 list(REMOVE_DUPLICATES all_operators)
 set(weight_generators pack_weights pack_words sum_weights self_test pointwise)
 set(winograd_generators winograd_input winograd_weights winograd_output)
-set(helper_generators ${weight_generators} ${winograd_generators} argmax)
+set(helper_generators ${weight_generators} ${winograd_generators} argmax squeeze)
 # Their variants are compiled for a size of element, or serve every type.
 set(halops_typeless_generators fc_weights copy post_ops reduce argmax normalize image)
 list(REMOVE_ITEM all_operators ${helper_generators})
@@ -58,7 +58,8 @@ foreach(kind operators types)
     list(REMOVE_ITEM all_${kind} ${chosen})
 endforeach()
 # Each operator, and the generators that it brings.
-foreach(needs "separable;depthwise;conv" "depthwise;${weight_generators}" "conv;${weight_generators};${winograd_generators}"
+foreach(needs "squeeze_excite;squeeze;conv;reduce;post_ops"
+              "separable;depthwise;conv" "depthwise;${weight_generators}" "conv;${weight_generators};${winograd_generators}"
               "conv_transpose;pack_weights;pack_words;sum_weights;self_test" "matmul;self_test" "pool;reduce"
               "reduce;argmax" "normalize;pack_weights" "copy;fc_weights")
     list(POP_FRONT needs operator)

@@ -44,6 +44,11 @@ constexpr bool stages_weights(const Tile& tile) {
     return tile.local && tile.pixel_threads > 1;
 }
 
+// The fragments of pixels that each slice of a sum finishes.
+constexpr int finished_fragments(const Tile& tile) {
+    return (tile.columns / kFragmentPixels + tile.slices - 1) / tile.slices;
+}
+
 // An f32 is multiplied in two parts, unless it may be rounded to TF32.
 constexpr bool splits_f32(DataType type, const Tile& tile) {
     return type == DataType::f32 && !tile.fast;

@@ -42,4 +42,9 @@ constexpr int patch_step_terms(const Tile& tile) {
     return tile.depth * taps_in_a_step(tile).first * taps_in_a_step(tile).second;
 }
 
+// Of Winograd's transformed weights, inputs and sums. The larger square magnifies errors too much for f16.
+constexpr DataType winograd_type(DataType type, const Tile& tile) {
+    return tile.columns > 2 ? DataType::f32 : type;
+}
+
 }  // namespace halops::contract

@@ -48,7 +48,7 @@ Expr mended(schedules::MatrixStages& stages, const Tile& tile, const Expr& terms
         std::tie(stages.e, stages.m, stages.odd, stages.n, stages.lane, stages.warp, stages.slice, stages.block);
     const std::vector<Var> at = {e, m, odd, n, lane, warp, slice, block};
     Expr size = 0.0F;
-    for (int i = 0; i < 4 * tile.columns / kFragmentPixels / tile.slices; ++i)
+    for (int i = 0; i < 4 * finished_fragments(tile); ++i)
         size += abs(stages.joined(i % 4, m, odd, i / 4, lane, warp, slice, block));
     // Halide would turn `<=` round, into a test that a NaN passes.
     stages.is_lost(m, odd, lane, warp, slice, block) = select(size < std::numeric_limits<float>::max(), 0, 1);
@@ -112,12 +112,15 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
                           stages.warp, stages.slice, stages.block);
     };
     quad(e, m, odd, n, lane, warp, slice, block) = is_split ? own(0) + own(1) : own(0);
-    const Expr share = n * tile.slices + slice;
+    // Where there are more slices than fragments of pixels, the others finish pixels past the last.
+    const int fragments = tile.columns / kFragmentPixels;
+    const Expr share = tile.slices > fragments ? slice % fragments : n * tile.slices + slice;
+    const Expr past = tile.slices > fragments ? select(slice < fragments, 0, product.pixels) : 0;
     Expr total = quad(e, m, odd, share, lane, warp, tile.slices == 1 ? Expr(slice) : 0, block);
     for (int other = 1; other < tile.slices; ++other) total += quad(e, m, odd, share, lane, warp, other, block);
 
     const Expr o = first_o + warp_o + m * 32 + row * 4 + e;
-    const Expr own_pixel = first_pixel + warp_pixel + share * kFragmentPixels + quarter * 2 + odd;
+    const Expr own_pixel = first_pixel + warp_pixel + share * kFragmentPixels + quarter * 2 + odd + past;
     const std::vector<Var> output = {e, m, odd, n, lane, warp, slice, block};
     if (is_split) {
         joined(output) = total;
@@ -129,9 +132,9 @@ void multiply_fragments(Kernel& kernel, schedules::MatrixStages& stages, const P
     }
     result(output) = product.finish(total, o, own_pixel, group);
     store(output) = product.write(result(output), o, own_pixel, group);
-    kernel.launch_over(
-        store, {4, tile.channels / 32, 2, tile.columns / kFragmentPixels / tile.slices, kWarp,
-                tile.threads * tile.pixel_threads, tile.slices, channel_blocks * pixel_blocks * product.groups});
+    kernel.launch_over(store,
+                       {4, tile.channels / 32, 2, finished_fragments(tile), kWarp, tile.threads * tile.pixel_threads,
+                        tile.slices, channel_blocks * pixel_blocks * product.groups});
 }
 
 }  // namespace halops::generators

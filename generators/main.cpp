@@ -14,7 +14,7 @@ usage: halops_generator -g GENERATOR -f FUNCTION -e object -o FOLDER target=TARG
 The flags are those of any Halide generator. From CMake, use halops_add_variant.
 
 GENERATOR  an operator, such as depthwise or conv (`halops operators` lists them), or one that serves them:
-           pointwise, argmax, pack_weights, pack_words, sum_weights, self_test, winograd_input, _weights, _output
+           pointwise, argmax, squeeze, pack_weights, pack_words, sum_weights, self_test, winograd_input, _weights, _output
 TARGET     the host code's Halide target, such as x86-64-linux or arm-64-android
 
 parameters (default first):
@@ -26,12 +26,12 @@ parameters (default first):
   columns=1              output columns per work item; pixels in conv and separable
   rows=1                 depthwise: output rows per work item
   threads=64             work items in a group; in conv and separable, along the channels
-  pixel_threads=1        conv, separable: work items along the pixels
+  pixel_threads=1        conv, separable: work items along the pixels; depthwise, with a fixed window: down a stack
   slices=1               conv, separable: work items that share one sum
   depth=4                conv, separable: input channels that a work item takes per step; a multiple of 4
   patch_columns=1        separable: the patch of pixels that a work item filters at once
   patch_rows=1
-  local=false            conv, separable: operands pass through local memory
+  local=false            conv, separable, a depthwise stack of aligned floats: operands pass through local memory
   row_by_row=false       depthwise: loop over the window's rows, to hold fewer values at once
   aligned_input=false    read vectors of channels, so take only inputs aligned to them; NHWC only
   aligned_output=false   write vectors of channels, likewise

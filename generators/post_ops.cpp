@@ -14,7 +14,7 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
     using Kind = PostOp::Kind;
     const auto builtin = [&](const char* name, const std::vector<Expr>& of) { return call(name, v.type(), of); };
     const auto number = [&](float value) { return cast(v.type(), value); };
-    const auto sigmoid = [&](const Expr& x) { return 1.0F / (1.0F + builtin("exp", {-1.0F * x})); };
+    const auto sigmoid = [&](const Expr& x) { return 1.0F / (1.0F + builtin("exp2", {x * -1.44269504F})); };
     // OpenCL's min and max swallow NaN, so each of these keeps it in the form that is fastest.
     const auto at_least = [](const Expr& x, const Expr& lo) { return select(x < lo, lo, x); };
     const auto between = [&](const Expr& x, const Expr& lo, const Expr& hi) {

@@ -7,6 +7,7 @@
 // product where a direct sum takes 9 m^2 / (m + 2)^2. The matrices are those of Lavin and Gray, "Fast Algorithms for
 // Convolutional Neural Networks" (2015). Transformed squares are tensors of (channel, column, row, square).
 #include "schedules/winograd.h"
+#include "contract/packed_weights.h"
 #include "generators/filter.h"
 #include "generators/pixel_order.h"
 #include "generators/source_weights.h"
@@ -43,6 +44,14 @@ Matrices matrices_for(const Parameters& parameters) {
             {{1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 1}}};
 }
 
+DataType type_between(const Parameters& parameters) {
+    return contract::winograd_type(parameters.type, parameters.tile);
+}
+
+Tensor squares(Kernel& kernel, const char* name, const Parameters& parameters, int lanes) {
+    return {kernel, name, stored_type(type_between(parameters)), parameters.layout, lanes};
+}
+
 // One row of the matrix times a vector.
 Expr times(const Matrix& matrix, const Expr& row, const std::function<Expr(int)>& element) {
     std::vector<Expr> sums;
@@ -66,7 +75,8 @@ Expr transformed(schedules::WinogradStages& stages, const Matrix& matrix) {
 void winograd_input(Kernel& kernel, const Parameters& parameters) {
     const int side = parameters.tile.columns;
     const int lanes = schedules::elementwise_lanes(parameters, 0);
-    const Tensor input = Tensor::input(kernel, parameters, lanes), output = Tensor::output(kernel, parameters, lanes);
+    const Tensor input = Tensor::input(kernel, parameters, lanes),
+                 output = squares(kernel, "output", parameters, lanes);
     const Tensor::At image = {0, Kernel::scalar("outputs_x"), Kernel::scalar("outputs_y"), input.extent(3)};
     schedules::WinogradStages stages;
     auto& [c, i, j, square, source, half, result, store] = stages;
@@ -74,7 +84,7 @@ void winograd_input(Kernel& kernel, const Parameters& parameters) {
 
     const Tensor::At at = {c, x + i - Kernel::scalar("padding_x"), y + j - Kernel::scalar("padding_y"), n};
     source(c, i, j, square) = widen(parameters.type, input.read_if(input.contains(at, 1), at));
-    result(c, i, j, square) = narrow(parameters.type, transformed(stages, matrices_for(parameters).input));
+    result(c, i, j, square) = narrow(type_between(parameters), transformed(stages, matrices_for(parameters).input));
     const Tensor::At to = {c, i, j, square};
     store(c, i, j, square) = output.write_if(output.contains(to, 3), to, result(c, i, j, square));
 
@@ -86,12 +96,12 @@ void winograd_input(Kernel& kernel, const Parameters& parameters) {
 void winograd_weights(Kernel& kernel, const Parameters& parameters) {
     const int side = parameters.tile.columns + 2;
     const SourceWeights weights(parameters.type);
-    const Tensor output = Tensor::strided("output", stored_type(parameters.type), 4);
+    const Tensor output = Tensor::strided("output", stored_type(type_between(parameters)), 4);
     schedules::WinogradStages stages;
     auto& [c, i, j, square, source, half, result, store] = stages;
 
     source(c, i, j, square) = widen(parameters.type, weights({c, 0}, square, j * 3 + i));
-    result(c, i, j, square) = narrow(parameters.type, transformed(stages, matrices_for(parameters).weights));
+    result(c, i, j, square) = narrow(type_between(parameters), transformed(stages, matrices_for(parameters).weights));
     const Tensor::At to = {c, i, j, square};
     store(c, i, j, square) = output.write_if(output.contains(to, 3), to, result(c, i, j, square));
 
@@ -101,18 +111,20 @@ void winograd_weights(Kernel& kernel, const Parameters& parameters) {
 
 void winograd_output(Kernel& kernel, const Parameters& parameters) {
     const int side = parameters.tile.columns;
-    const Filter filter(kernel, parameters, schedules::elementwise_lanes(parameters, 0));
+    const int lanes = schedules::elementwise_lanes(parameters, 0);
+    const Filter filter(kernel, parameters, lanes);
+    const Tensor sums = squares(kernel, "sums", parameters, lanes);
     schedules::WinogradStages stages;
     auto& [c, i, j, square, source, half, result, store] = stages;
     const auto [x, y, n] = PixelOrder(kernel, filter.output.extents(), side, side).corner(square);
 
     const Tensor::At from = {c, i, j, square}, at = {c, x + i, y + j, n};
     const Expr inside = filter.output.contains(at, 1), bias = filter.arithmetic.start(filter.packed.constants(c));
-    source(c, i, j, square) = widen(parameters.type, filter.input.read_if(filter.input.contains(from, 3), from));
+    source(c, i, j, square) = widen(type_between(parameters), sums.read_if(sums.contains(from, 3), from));
     result(c, i, j, square) = filter.finish(transformed(stages, matrices_for(parameters).output) + bias, c, at, inside);
     store(c, i, j, square) = filter.output.write_if(inside, at, result(c, i, j, square));
 
-    kernel.launch_over(store, {filter.output.extent(0), side, side, filter.input.extent(3)});
+    kernel.launch_over(store, {filter.output.extent(0), side, side, sums.extent(3)});
     schedules::winograd(kernel, stages, parameters.tile, side + 2, side);
 }
 

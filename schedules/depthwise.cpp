@@ -3,6 +3,8 @@
 // work items take neighbouring addresses: channels in NHWC, columns in NCHW.
 #include "schedules/depthwise.h"
 
+#include "contract/stacks.h"
+
 namespace halops::schedules {
 
 using namespace Halide;
@@ -13,6 +15,47 @@ Func hold(Func stage, const LoopLevel& level, int channels) {
     const std::vector<Var> at = stage.args();
     stage.compute_at(level).store_in(MemoryType::Register).bound_extent(at[0], channels);
     return stage.vectorize(at[0]).unroll(at[1]).unroll(at[2]);
+}
+
+// A group takes a stack of patches, so that the rows which they share are in its cache.
+LoopLevel in_stacks(DepthwiseStages& stages, const Tile& tile) {
+    const Var across("across");
+    stages.store.split(stages.c, stages.c, across, tile.threads, TailStrategy::GuardWithIf);
+    return number_work_items(stages.store, {across, stages.y, stages.x, stages.c, stages.n},
+                             tile.threads * tile.pixel_threads);
+}
+
+// The same, but the group first copies all of its inputs to local memory, widened and padded. Its items then read them
+// with no guards.
+LoopLevel in_staged_stacks(DepthwiseStages& stages, const Tile& tile) {
+    const Var c = stages.c, x = stages.x, y = stages.y;
+    const Var across("across"), down("down"), block("block"), quad("quad"), place("place"), turn("turn");
+    stages.store.split(c, c, across, tile.threads, kOverhang)
+        .split(y, y, down, tile.pixel_threads, kOverhang)
+        .reorder(across, down, c, x, y, stages.n)
+        .fuse(c, x, block)
+        .fuse(block, y, block)
+        .fuse(block, stages.n, block)
+        .gpu_blocks(block)
+        .gpu_threads(across, down);
+
+    const auto under = [&](int outputs) { return (outputs - 1) * tile.stride + tile.kernel; };
+    Func staged = stages.source.compute_at(stages.store, block).store_in(MemoryType::GPUShared);
+    staged.bound_extent(c, tile.channels * tile.threads)
+        .bound_extent(x, under(tile.columns))
+        .bound_extent(y, under(tile.rows * tile.pixel_threads))
+        .bound_extent(stages.n, 1);
+    staged.split(c, c, quad, contract::kStagedLanes, kOverhang)
+        .vectorize(quad)
+        .fuse(c, x, place)
+        .fuse(place, y, place)
+        .split(place, turn, place, tile.threads * tile.pixel_threads, TailStrategy::GuardWithIf)
+        .split(place, down, across, tile.threads, TailStrategy::GuardWithIf)
+        .reorder(turn, across, down)
+        .unroll(turn)
+        .gpu_threads(across, down);
+    stages.source = staged.in();
+    return {stages.store, across};
 }
 
 }  // namespace
@@ -47,11 +90,15 @@ void sum_windows_in_registers(DepthwiseStages& stages, const LoopLevel& level, c
 void depthwise(lowering::Kernel& kernel, DepthwiseStages& stages, const Parameters& parameters) {
     const Tile& tile = parameters.tile;
     const Var c = stages.c, x = stages.x, y = stages.y, lane("lane"), column("column"), row("row");
+    const bool is_staged = contract::stages_inputs(parameters.type, tile);
     take_channels(kernel, lane, tile.channels);
     // Unlike the output's own guards, these nest. NVIDIA's compiler then issues a patch's reads before its first store.
-    stages.store.tile(x, y, column, row, tile.columns, tile.rows, TailStrategy::GuardWithIf)
+    stages.store.tile(x, y, column, row, tile.columns, tile.rows, is_staged ? kOverhang : TailStrategy::GuardWithIf)
         .reorder(lane, column, row, c, x, y);
-    const LoopLevel per_item = number_work_items(stages.store.unroll(column).unroll(row), parameters);
+    stages.store.unroll(column).unroll(row);
+    const LoopLevel per_item = is_staged                    ? in_staged_stacks(stages, tile)
+                               : contract::is_stacked(tile) ? in_stacks(stages, tile)
+                                                            : number_work_items(stages.store, parameters);
 
     // All of the patch's results come before its first store, which may overwrite an operand.
     hold(stages.result, per_item, tile.channels).bound_extent(x, tile.columns).bound_extent(y, tile.rows);

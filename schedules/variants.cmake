@@ -66,6 +66,21 @@ depthwise(general          0 0   1 1 4  compensated=true ${always_floats} ${text
 depthwise(any_2x4x1_long   0 0   2 4 1  compensated=true ${floats} ${layouts})
 depthwise(general          0 0   1 1 1  compensated=true ${always_floats} ${layouts})
 
+# A work group of these is a stack of patches, with so many items across the channels and down.
+function(stacked schedule kernel stride columns rows channels across down)
+    variant(depthwise ${schedule} TILE kernel=${kernel} stride=${stride} columns=${columns} rows=${rows} channels=${channels}
+        threads=${across} pixel_threads=${down} ${ARGN})
+endfunction()
+
+stacked(3x3_4x4x2_stacked   3 1  4 4 2  16 8  ${aligned} ${floats})
+stacked(3x3_4x2x2_stacked   3 1  4 2 2  16 8  ${aligned} TYPES f32)
+stacked(3x3_7x2x4_stacked   3 1  7 2 4   8 8  ${aligned} TYPES f16)
+stacked(3x3s2_2x2x2_stacked 3 2  2 2 2  16 8  ${aligned} ${floats})
+stacked(5x5_4x4x1_stacked   5 1  4 4 1  32 4  TYPES f32)
+stacked(5x5_7x2x1_local     5 1  7 2 1  32 7  local=true ${aligned} ${floats})
+stacked(7x7_7x2x2_stacked   7 1  7 2 2  16 8  ${aligned} ${floats})
+stacked(7x7_7x2x1_local     7 1  7 2 1  32 7  local=true ${aligned} TYPES f32)
+
 depthwise(3x3_2x2x4_fast   3 1   2 2 4  ${aligned} lazy=true ${phone_halves} ${storages})
 depthwise(3x3s2_2x1x4_fast 3 2   2 1 4  ${aligned} lazy=true ${phone_halves} ${storages})
 depthwise(5x5_4x1x4_fast   5 1   4 1 4  ${aligned} row_by_row=true lazy=true ${phone_halves} ${storages})
@@ -185,7 +200,7 @@ patch(any_4x1x2_by2        0 0  4 1  2 2  ${aligned} TYPES f32)
 patch(3x3_4x2x4_by4        3 1  4 2  4 4  ${aligned} ${floats})
 patch(3x3_7x1x4_by4        3 1  7 1  4 4  ${aligned} ${rowwise} TYPES f32)
 
-# Winograd's three transforms, for squares of so many outputs a side. The larger needs f32's accuracy.
+# Winograd's three transforms, for squares of so many outputs a side.
 function(winograd side channels)
     foreach(generator winograd_input winograd_output)
         variant(${generator} winograd_${side}x${side}_fast TILE columns=${side} channels=${channels} ${aligned} ${ARGN})
@@ -194,7 +209,7 @@ function(winograd side channels)
 endfunction()
 
 winograd(2 2 ${phone_floats})
-winograd(4 1 TYPES f32)
+winograd(4 1 ${floats})
 
 # On matrix units: matrix_<pixels>x<channels> of a warp's tile. The counts of threads are then counts of warps.
 set(matrix matrix=true ${aligned})
@@ -206,6 +221,9 @@ conv(matrix_32x64_split4           32 64  1 1  4 16  ${matrix} TYPES f32 f16)
 conv(matrix_48x32                  48 32  2 2  1 16  ${matrix} TYPES f32 f16 u8)
 conv(matrix_32x32                  32 32  4 1  1 16  ${matrix} TYPES f32 f16 u8)
 conv(matrix_32x32_split4           32 32  1 1  4 16  ${matrix} TYPES f32 f16 u8)
+conv(matrix_32x32_split4_deep      32 32  1 1  4 32  ${matrix} TYPES f32 f16)
+conv(matrix_16x32_split2           16 32  1 1  2 16  ${matrix} TYPES f32)
+conv(matrix_16x32_split8           16 32  1 1  8 16  ${matrix} TYPES f32 f16)
 conv(matrix_48x32_local            48 32  1 4  1 32  ${staged} ${aligned} TYPES f32 f16 u8)
 conv(matrix_48x32_local_split2     48 32  1 4  2 32  ${staged} ${aligned} TYPES f16)
 conv(matrix_48x32_local_any_input  48 32  1 2  1 16  ${staged} aligned_output=true TYPES f16 u8)
@@ -239,6 +257,17 @@ separable(any_64x32            0 0  2 2  4  4  16  8   1 32  local=true ${aligne
 separable(any_16x32_split8     0 0  2 1  4  4   4  8   8 16  local=true ${aligned})
 separable(any_16x32_split8_any 0 0  2 1  4  4   4  8   8 16  local=true)
 separable(3x3_register_4x16    3 1  2 2  4 16  64  1   1  4  ${aligned})
+
+# Squeeze-and-excite's two launches: blocks_<channels>x<slices> of a work group.
+function(squeeze_excite schedule threads slices columns depth)
+    foreach(generator squeeze squeeze_excite)
+        variant(${generator} ${schedule}
+            TILE channels=4 threads=${threads} slices=${slices} columns=${columns} depth=${depth} ${aligned} ${ARGN})
+    endforeach()
+endfunction()
+
+squeeze_excite(blocks_64x16 16 16  4 16  ${phone_floats})
+squeeze_excite(blocks_32x32  8 32  4 16  ${floats})
 
 # Transposed convolution, and the product of two tensors. Their names and columns are those of direct convolution.
 set(generator conv_transpose)

@@ -81,9 +81,21 @@ std::string depthwise_shape(int rows, int columns, int channels) {
                 " stride=", tile.stride, " pad=", tile.kernel / 2);
 }
 
+int depthwise_lanes(const Tile& tile) {
+    return tile.local ? 4 : tile.channels;
+}
+
 void check_depthwise_edges(const Tile& tile) {
+    const int lanes = depthwise_lanes(tile);
     for (const int rows : around({tile.rows})) {
-        for (const int columns : around({tile.columns})) check(depthwise_shape(rows, columns, 3 * tile.channels));
+        for (const int columns : around({tile.columns})) check(depthwise_shape(rows, columns, 3 * lanes));
+    }
+    if (tile.pixel_threads > 1) {
+        for (const int rows : around({tile.rows * tile.pixel_threads})) {
+            for (const int channels : around({tile.threads * tile.channels}, lanes))
+                check(depthwise_shape(rows, tile.columns + 1, channels));
+        }
+        return;
     }
     // The batch of two fills one work group.
     for (const int channels : around({tile.threads / 2 * tile.channels}, tile.channels))
@@ -103,6 +115,19 @@ void check_separable_edges(const Tile& tile) {
     for (const int out : around({tile.channels * tile.threads}, step)) check(separable_shape(3, 2, 4, out));
     for (const int channels : around({tile.depth * tile.slices}, step)) check(separable_shape(2, 3, channels, 4));
     if (!tile.aligned_input) check(separable_shape(3, 3, 5, 7) + " multiplier=3");
+}
+
+std::string gated_shape(int pixels, int channels, int squeezed) {
+    return text("n=2 h=1 w=", pixels, " c=", channels, " squeezed=", squeezed, " mid=swish gate=sigmoid");
+}
+
+void check_gated_edges(const Tile& tile) {
+    for (const int pixels : around({tile.slices * tile.columns})) check(gated_shape(pixels, 4, 3));
+    for (const int channels : around({tile.channels * tile.threads}, 4)) check(gated_shape(3, channels, 4));
+    for (const int squeezed : around({tile.slices, tile.slices * tile.threads - 1})) check(gated_shape(2, 8, squeezed));
+    for (const int shares : around({tile.depth})) check(gated_shape(1, shares * tile.channels * tile.threads, 2));
+    // Each part of an image then has several steps.
+    check("n=3 h=67 w=71 c=12 squeezed=5 mid=swish gate=sigmoid");
 }
 
 void check_fc_weights_edges(const Tile& tile) {
@@ -275,9 +300,12 @@ struct Cases {
 Cases cases() {
     const std::map<std::string, Cases> by_generator = {
         {"depthwise",
-         {check_depthwise_edges, [](const Tile& t) { return depthwise_shape(t.rows + 1, t.columns + 1, t.channels); }}},
+         {check_depthwise_edges,
+          [](const Tile& t) { return depthwise_shape(t.rows + 1, t.columns + 1, depthwise_lanes(t)); }}},
         {"conv", {check_conv_edges, conv_tails}},
         {"separable", {check_separable_edges, separable_tails}},
+        {"squeeze_excite",
+         {check_gated_edges, [](const Tile& t) { return gated_shape(t.slices + 1, t.channels * t.threads + 4, 5); }}},
         {"post_ops", {check_post_ops_edges, [](const Tile& t) { return text("n=2 h=3 w=2 c=", 3 * t.channels); }}},
         {"fc_weights",
          {check_fc_weights_edges, [](const Tile& t) { return text("c=67 h=1 w=5 out=", 2 * t.channels); }}},

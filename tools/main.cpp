@@ -117,7 +117,8 @@ int dispatch(int argc, char** argv) {
     run->add_option("--bias", files.weights["bias"], "Zero if not given");
     run->add_option("--weight-scales", files.weights["weight_scales"], "For w_q=per_channel");
     run->add_option("--weight-zero-points", files.weights["weight_zero_points"], "For w_zero_points=yes");
-    run->add_option("--pointwise-weights", files.weights["pointwise_weights"], "For the 1x1 stage of separable");
+    run->add_option("--pointwise-weights", files.weights["pointwise_weights"],
+                    "For the second layer of separable and squeeze_excite");
     run->add_option("--pointwise-bias", files.weights["pointwise_bias"], "Zero if not given");
     run->add_option("--operand", files.operands, "Once for each post-op that has one")->allow_extra_args(false);
     run->add_option("--output", files.outputs, "A NumPy file; for a model, [NAME=]FILE for each output")

@@ -20,6 +20,7 @@
 #include "halops/reduce.h"
 #include "halops/resize.h"
 #include "halops/separable.h"
+#include "halops/squeeze_excite.h"
 #include "halops/timing.h"
 #include "halops/tuning.h"
 #include "halops/variant.h"

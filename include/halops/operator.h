@@ -22,7 +22,8 @@ struct Options {
     WeightStorage storage = WeightStorage::automatic;
     /// Compiles the kernel for this exact shape: faster to run, but a compile that no other layer shares.
     bool specialize = false;
-    /// Lets the library choose an implementation that needs `RunArgs::workspace`. A separable convolution always may.
+    /// Lets the library choose an implementation that needs `RunArgs::workspace`. A separable convolution and
+    /// squeeze-and-excite always may.
     bool allow_workspace = false;
     Precision precision = Precision::exact;
 };
@@ -88,7 +89,7 @@ struct Array {
 struct Weights {
     Array weights = {};
     Array bias = {};               ///< Empty if the description has no bias.
-    Array pointwise_weights = {};  ///< For the 1x1 stage of a separable convolution.
+    Array pointwise_weights = {};  ///< For the second layer of a separable convolution or of squeeze-and-excite.
     Array pointwise_bias = {};
     Array weight_scales = {};             ///< For per-channel 8-bit weights: f32, in host memory.
     std::vector<cl_event> wait_for = {};  ///< Packing starts after these.

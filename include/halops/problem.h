@@ -19,13 +19,14 @@
 #include "halops/reduce.h"
 #include "halops/resize.h"
 #include "halops/separable.h"
+#include "halops/squeeze_excite.h"
 
 namespace halops {
 
 /// Later releases may add alternatives, so give a visitor a catch-all.
 using Problem = std::variant<DepthwiseConv2dDesc, Conv2dDesc, ConvertFullyConnectedWeightsDesc, PostOpsDesc,
                              SeparableConv2dDesc, PoolingDesc, ConvTranspose2dDesc, ResizeDesc, CopyDesc, ReduceDesc,
-                             NormalizeDesc, MatMulDesc, ImageInputDesc>;
+                             NormalizeDesc, MatMulDesc, ImageInputDesc, SqueezeExciteDesc>;
 
 /// Reads and validates a line such as `depthwise h=112 c=32 kernel=3 pad=same post=relu6`.
 HALOPS_API Result<Problem> parse_problem(std::string_view text);

@@ -21,6 +21,7 @@ enum class Sharing {
     constant,  // It starts its buffer, and nothing else is in there.
     apart,     // It is at any offset, and shares no element with the output.
     aliased,   // It is at any offset, and may be the output.
+    pooled,    // The same, and all such arrays are in one buffer, which is one argument.
 };
 
 struct BoundArray {

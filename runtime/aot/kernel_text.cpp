@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "contract/kernel_table.h"
 #include "runtime/base/compression.h"
@@ -121,10 +122,17 @@ private:
         if (bound == bindings_.arrays.end())
             return unsupported("its array ", symbol.name, " is unknown to this library");
         const Sharing sharing = bound->second.sharing;
-        const bool is_alone = symbol.kind == Symbol::array && sharing != Sharing::aliased && !options_.reads_ahead;
-        parameters_.push_back(concat(symbol.type, is_alone ? " restrict " : " ", symbol.name));
-        array_numbers_[symbol.name] = text_.arrays.size();
+        const size_t number = array_numbers_[symbol.name] = text_.arrays.size();
         text_.arrays.push_back(bound->second.place);
+        const bool is_alone = symbol.kind == Symbol::array && sharing != Sharing::aliased && !options_.reads_ahead;
+        std::string parameter = concat(symbol.type, is_alone ? " restrict " : " ", symbol.name);
+        if (sharing == Sharing::pooled) {
+            scalar_lines_ += concat("    ", symbol.type, " ", symbol.name, " = (", symbol.type, ")pool;\n");
+            if (std::exchange(has_pool_, true)) return {};
+            parameter = "__global uint4* pool";
+        }
+        parameters_.push_back(std::move(parameter));
+        text_.arguments.push_back(number);
         return {};
     }
 
@@ -161,6 +169,7 @@ private:
     std::map<std::string, size_t> array_numbers_;
     std::string scalar_lines_;
     size_t scalars_ = 0;
+    bool has_pool_ = false;
 };
 
 }  // namespace

@@ -22,6 +22,7 @@ struct KernelText {
 
     std::string source;
     std::vector<Place> arrays;
+    std::vector<size_t> arguments;  // Those of the arrays whose memory is passed.
     std::vector<Offset> offsets;
     size_t offset_lanes = 4;
     std::vector<cl_uint16> scalars;

@@ -11,8 +11,21 @@
 namespace halops::detail {
 namespace {
 
+// The element-wise operator's walks take any strides, though no caller may give it such views.
+Result<Node> with_moves_as_views(const Step& step) {
+    HALOPS_LET(node, make_node(step.problem));
+    const auto set = [&](TensorDesc& tensor, const Ref& start, int64_t Move::*stride) {
+        tensor.view.strides = {step.moves[0].*stride, step.moves[1].*stride, step.moves[2].*stride, 1};
+        tensor.view.alignment_bytes = alignment_at(start.offset, tensor.type);
+    };
+    set(node.inputs[0].desc, step.inputs[0], &Move::from);
+    set(node.output.desc, step.output, &Move::to);
+    return std::move(node);
+}
+
 Result<Node> node_for(const Step& step) {
     if (step.moves.empty()) return make_node(step.problem);
+    if (step.chain() != nullptr) return with_moves_as_views(step);
     CopyDesc desc = *step.as<CopyDesc>();
     desc.input.view.alignment_bytes = alignment_at(step.inputs[0].offset, desc.input.type);
     desc.output_view.alignment_bytes = alignment_at(step.output.offset, desc.input.type);
@@ -53,7 +66,14 @@ public:
     Status add(const Step& step) {
         HALOPS_LET(node, node_for(step));
         Program& program = result_.program;
-        const auto [entry, is_new] = choices_.try_emplace(key_for(node, step));
+        std::vector<Place> bound, given;
+        for (const Ref& input : step.inputs) bound.push_back(place_of(input));
+        bound.push_back(place_of(step.output));
+        for (const Graph::Value& array : step.weights) given.push_back(give(array));
+        std::string key = key_for(node, step);
+        for (const Place& place : bound) key += is_scratch(place) ? " scratch" : " other";
+
+        const auto [entry, is_new] = choices_.try_emplace(std::move(key));
         Choice& choice = entry->second;
         if (is_new) {
             HALOPS_LET(chosen, select(node, target_, options_, rejections_));
@@ -64,11 +84,9 @@ public:
             for (size_t i = 0; i < choice.program.packing.size(); ++i)
                 result_.distinct_packing.push_back(program.packing.size() + i);
         }
-        std::vector<Place> bound, given;
-        for (const Ref& input : step.inputs) bound.push_back(place_of(input));
-        bound.push_back(place_of(step.output));
-        for (const Graph::Value& array : step.weights) given.push_back(give(array));
         program.append(choice.program, bound, given);
+        for (size_t i = 1; i <= choice.program.launches.size(); ++i)
+            pool_scratch(*(program.launches.end() - static_cast<ptrdiff_t>(i)));
         result_.plan.steps.push_back({step.problem, step.names, choice.selection.schedule, choice.selection.launches});
         return {};
     }
@@ -84,6 +102,19 @@ public:
     }
 
 private:
+    bool is_scratch(const Place& place) const {
+        return result_.program.values[place.value].kind == Value::Kind::scratch;
+    }
+
+    // Each buffer that a kernel is given adds to the time of its launch, even the same one again. A long launch is
+    // better off knowing that its arrays do not overlap, and an unspecialized one sharing its program.
+    void pool_scratch(Launch& launch) const {
+        if (!options_.specialize || !is_short(launch.info, *target_.profile)) return;
+        for (auto& [name, array] : launch.bindings.arrays) {
+            if (is_scratch(array.place)) array.sharing = Sharing::pooled;
+        }
+    }
+
     Place give(const Graph::Value& constant) {
         result_.given.push_back(constant);
         return result_.program.add({Value::Kind::given, 0, static_cast<int64_t>(result_.given.size()) - 1});

@@ -74,6 +74,13 @@ Status detail::validate_chain(const std::vector<PostOp>& chain, const TensorDesc
     return {};
 }
 
+Status detail::validate_activations(const std::vector<PostOp>& chain, const TensorDesc& output, const char* name) {
+    const auto step = std::find_if(chain.begin(), chain.end(), has_operand);
+    if (step == chain.end()) return validate_chain(chain, output, name);
+    return invalid(name, " ", step - chain.begin() + 1, " (", name_of(step->kind()),
+                   "): only activations go between the stages, not tensor operands");
+}
+
 // Whatever its shape, an operand counts as one that may be the output: a small input can give any operand the output's
 // shape, and must not need another compile.
 void detail::add_chain(Node& node, const std::vector<PostOp>& chain) {

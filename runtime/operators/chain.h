@@ -12,6 +12,9 @@ inline bool has_operand(const PostOp& step) {
 // `name` is what messages call a step.
 Status validate_chain(const std::vector<PostOp>& chain, const TensorDesc& output, const char* name = "post-op");
 
+// The same, for a chain between two stages, which has no operands.
+Status validate_activations(const std::vector<PostOp>& chain, const TensorDesc& output, const char* name);
+
 // Adds the chain's operands to the node's inputs, and its steps to the kernel's name. The node has its output.
 void add_chain(Node& node, const std::vector<PostOp>& chain);
 

@@ -32,10 +32,11 @@ Result<std::shared_ptr<Kernel>> Kernel::compile(OpenDevice& device, const Launch
     for (size_t axis = 0; axis < 3; ++axis)
         kernel->global_size_[axis] = recording.groups[axis] * recording.group_size[axis];
     kernel->arrays_ = text.arrays;
+    kernel->arguments_ = text.arguments;
     kernel->offsets_ = text.offsets;
     kernel->offset_lanes_ = text.offset_lanes;
     kernel->addresses_.resize(text.arrays.size());
-    cl_uint index = text.arrays.size() + 1;
+    cl_uint index = text.arguments.size() + 1;
     for (const cl_uint16& scalars : text.scalars)
         HALOPS_CL(clSetKernelArg, handle.get(), index++, sizeof scalars, &scalars);
     return kernel;
@@ -47,9 +48,9 @@ Status Kernel::enqueue_at_addresses(cl_command_queue queue, Waits waits, cl_even
         const auto [array, unit] = offsets_[i];
         offsets.s[i] = static_cast<cl_int>((addresses_[array].offset_bytes + arrays_[array].offset_bytes) / unit);
     }
-    for (cl_uint i = 0; i < arrays_.size(); ++i)
-        HALOPS_CL(clSetKernelArg, handle_.get(), i, sizeof(cl_mem), &addresses_[i].memory);
-    HALOPS_CL(clSetKernelArg, handle_.get(), arrays_.size(), offset_lanes_ * sizeof(cl_int), &offsets);
+    for (cl_uint i = 0; i < arguments_.size(); ++i)
+        HALOPS_CL(clSetKernelArg, handle_.get(), i, sizeof(cl_mem), &addresses_[arguments_[i]].memory);
+    HALOPS_CL(clSetKernelArg, handle_.get(), arguments_.size(), offset_lanes_ * sizeof(cl_int), &offsets);
     HALOPS_CL(clEnqueueNDRangeKernel, queue, handle_.get(), 3, nullptr, global_size_.data(), group_size_.data(),
               waits.count, waits.events, done);
     return {};

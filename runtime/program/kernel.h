@@ -44,6 +44,7 @@ private:
     std::array<size_t, 3> global_size_{};
     std::array<size_t, 3> group_size_{};
     std::vector<Place> arrays_;
+    std::vector<size_t> arguments_;
     std::vector<KernelText::Offset> offsets_;
     size_t offset_lanes_ = 0;
     std::mutex mutex_;  // A kernel's arguments are shared until it is enqueued.

@@ -73,6 +73,23 @@ bool have_same_numbers(const TensorDesc& a, const TensorDesc& b) {
            (!is_8_bit(a.type) || (scale == b.quantization.scale && zero_point == b.quantization.zero_point));
 }
 
+bool is_pointwise(const Conv2dDesc& desc) {
+    const Padding& pad = desc.padding;
+    return desc.kernel.h * desc.kernel.w * desc.stride.h * desc.stride.w * desc.groups == 1 &&
+           (pad.is_same || (pad.top | pad.bottom | pad.left | pad.right) == 0);
+}
+
+std::vector<Graph::Value> weights_of_both(const Step& first, const Step& second) {
+    std::vector<Graph::Value> all;
+    for (const Step* stage : {&first, &second}) {
+        all.insert(all.end(), stage->weights.begin(), stage->weights.end());
+        const int64_t channels = stage->result.shape.c;
+        if (stage->weights.size() < std::max(first.weights.size(), second.weights.size()))
+            all.push_back(Graph::constant({channels}, std::vector<float>(channels)));
+    }
+    return all;
+}
+
 void extend(std::vector<PostOp>& chain, const PostOp& step) {
     if (step.kind() == PostOp::Kind::identity) return;
     if (step.kind() != PostOp::Kind::linear) return chain.push_back(step);

@@ -41,6 +41,7 @@ struct Step {
     std::vector<TensorDesc> ports;  // The problem's input and operands,
     TensorDesc result;              // and its output.
     // A copy that was laid out has strides that no view could state. Slowest first, and their extents without borders.
+    // So has an element-wise step that took a copy over.
     std::vector<Move> moves;
 };
 
@@ -57,6 +58,12 @@ struct Draft {
 
 // Whether 8-bit tensors mean the same by their bits. Others need only the same type.
 bool have_same_numbers(const TensorDesc& a, const TensorDesc& b);
+
+// Whether it is a plain product of each pixel with one matrix.
+bool is_pointwise(const Conv2dDesc& desc);
+
+// Of two float convolutions that become one operator. If only one has a bias, the other's is zeros.
+std::vector<Graph::Value> weights_of_both(const Step& first, const Step& second);
 
 // Adds a post-op, but leaves out one that does nothing, and joins linear ones.
 void extend(std::vector<PostOp>& chain, const PostOp& step);

@@ -2,15 +2,6 @@
 #include "runtime/rewrites/rewrites.h"
 
 namespace halops::detail {
-namespace {
-
-bool is_pointwise(const Conv2dDesc& desc) {
-    const Padding& pad = desc.padding;
-    return desc.kernel.h * desc.kernel.w * desc.stride.h * desc.stride.w * desc.groups == 1 &&
-           (pad.is_same || (pad.top | pad.bottom | pad.left | pad.right) == 0);
-}
-
-}  // namespace
 
 void fuse_separable(Editor& editor, Step& step) {
     const Step* writer = editor.only_writer(step.inputs[0]);
@@ -27,12 +18,7 @@ void fuse_separable(Editor& editor, Step& step) {
     if (!block.set(desc).ok()) return;
     block.inputs = step.inputs;
     block.inputs[0] = writer->inputs[0];
-    for (const Step* stage : {writer, static_cast<const Step*>(&step)}) {
-        block.weights.insert(block.weights.end(), stage->weights.begin(), stage->weights.end());
-        const int64_t channels = stage->result.shape.c;
-        if (desc.has_bias && stage->weights.size() == 1)
-            block.weights.push_back(Graph::constant({channels}, std::vector<float>(channels)));
-    }
+    block.weights = weights_of_both(*writer, step);
     editor.replace(step, std::move(block), {writer});
 }
 

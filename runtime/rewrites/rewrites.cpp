@@ -9,8 +9,7 @@ Status rewrite(Draft& draft, bool optimizes) {
         Editor::run(draft, one);
     nest_concatenations(draft);
     HALOPS_TRY(lay_out(draft, true));
-    Editor::run(draft, fuse_post_ops);
-    Editor::run(draft, fuse_separable);
+    for (const auto one : {fuse_post_ops, fuse_separable, fuse_squeeze_excite, fuse_copy}) Editor::run(draft, one);
     write_in_place(draft);
     return {};
 }

@@ -30,6 +30,10 @@ Status lay_out(Draft& draft, bool optimizes);
 void fuse_post_ops(Editor& editor, Step& step);
 // A depthwise convolution and a 1x1 one make a block, which is one launch where the cost model agrees.
 void fuse_separable(Editor& editor, Step& step);
+// A mean, two small layers and a product with their gates make a block too, of two launches for four.
+void fuse_squeeze_excite(Editor& editor, Step& step);
+// An image is cast or scaled in the launch that interleaves its planes.
+void fuse_copy(Editor& editor, Step& step);
 // What is copied whole into a concatenation or an output is written there in the first place.
 void write_in_place(Draft& draft);
 

@@ -99,7 +99,7 @@ private:
 void write_in_place(Draft& draft) {
     Mover mover(draft);
     for (auto step = draft.steps.rbegin(); step != draft.steps.rend(); ++step) {
-        if (!step->moves.empty()) mover.try_to_drop(*step);
+        if (step->as<CopyDesc>() != nullptr && !step->moves.empty()) mover.try_to_drop(*step);
     }
     const auto is_dropped = [](const Step& step) { return step.inputs.empty(); };
     draft.steps.erase(std::remove_if(draft.steps.begin(), draft.steps.end(), is_dropped), draft.steps.end());

@@ -63,4 +63,8 @@ void price(LaunchInfo& launch, const Work& work, const Recording& geometry, cons
     launch.estimate_us = std::hypot(time, weight_of(*profile.weights, "", "launch"));
 }
 
+bool is_short(const LaunchInfo& launch, const Profile& profile) {
+    return launch.estimate_us < 2 * weight_of(*profile.weights, "", "launch");
+}
+
 }  // namespace halops::detail

@@ -50,6 +50,15 @@ std::vector<Implementation> one_per_variant_of_size(const Target& target, std::s
     return all;
 }
 
+const Variant* find_namesake(const Target& target, std::string_view generator, const Variant& like) {
+    for (const Variant& variant : target.variants) {
+        if (variant.generator == generator && std::string_view(variant.schedule) == like.schedule &&
+            variant.type == like.type && variant.tile.columns == like.tile.columns)
+            return &variant;
+    }
+    return nullptr;
+}
+
 StorageChoice storage_rule(const Node& node, const DeviceInfo& device) {
     if (node.definition->choose_storage != nullptr) return node.definition->choose_storage(node, device);
     return {WeightStorage::buffer, "the operator has no weights"};

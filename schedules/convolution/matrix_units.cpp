@@ -109,8 +109,9 @@ void check_matrix_units(const Parameters& parameters) {
     check_rule(!tile.dot && !tile.compensated, "matrix: not with dot or compensated");
     check_rule(!tile.fast || parameters.type == DataType::f32, "fast: with matrix, only for f32");
     check_rule(tile.channels % (2 * kFragmentChannels) == 0, "channels: with matrix, a multiple of 32");
-    check_rule(tile.columns % (kFragmentPixels * tile.slices) == 0,
-               "columns: with matrix, a multiple of 8 for each slice");
+    check_rule(tile.columns % kFragmentPixels == 0 &&
+                   (tile.columns % (kFragmentPixels * tile.slices) == 0 || finished_fragments(tile) == 1),
+               "columns: with matrix, a multiple of 8 for each slice, or for some of them");
     check_rule(tile.depth % kChunkWords == 0, "depth: with matrix, a multiple of 16");
 }
 

@@ -1,5 +1,7 @@
 """Where each rewrite fires, by the launches that are left; and where it must not, by the values too."""
 
+import re
+
 import numpy as np
 import pytest
 from blocks import build, convnext, densenet, mobilenet, spelled_gelu, spelled_layer_norm
@@ -37,6 +39,20 @@ def centred_on_rows(m, x):
     return m.Div(centred, m.Sqrt(m.Add(m.ReduceMean(m.Pow(centred, 2.0), axes=[3]), 1e-5)))
 
 
+def gates(m, means):
+    return m.Sigmoid(m.conv(m.Relu(m.conv(means, 8, 3)), 3, 8))
+
+
+def flat_gates(m, x):
+    squeezed = m.Relu(m.MatMul(m.Flatten(m.GlobalAveragePool(x)), m.uniform(8, 3)))
+    return m.Reshape(m.Sigmoid(m.linear(squeezed, 3, 8)), [0, 8, 1, 1])
+
+
+def gated_halves(m, x):
+    first, second = m.Split(m.conv(x, 8, 16), axis=1, outputs=2)
+    return m.Mul(second, gates(m, m.GlobalAveragePool(first)))
+
+
 # The model, its operators in order, and a part of the last one's problem.
 FIRES = {
     "no-ops": (lambda m, x: m.Relu(m.Mul(m.Add(m.Identity(x), 0.0), 1.0)), "post_ops", "post=relu"),
@@ -51,6 +67,16 @@ FIRES = {
     "scale before padding": (lambda m, x: m.conv(m.Mul(x, m.uniform(8, 1, 1)), 8, 4, 3), "conv", ""),
     "zero padding": (lambda m, x: m.conv(pad(m, x), 8, 4, 3, pad=0), "conv", "pad=1"),
     "residual": (lambda m, x: m.Relu(m.Sub(x, m.conv(x, 8, 8))), "conv", "post=rsub:full,relu"),
+    "squeeze-and-excite": (
+        lambda m, x: m.Relu(m.Add(m.Mul(gates(m, m.ReduceMean(x, axes=[2, 3])), x), x)),
+        "squeeze_excite squeeze_excite",
+        "squeezed=3 mid=relu gate=sigmoid post=add:full,relu",
+    ),
+    "the same with matrices": (
+        lambda m, x: m.Mul(x, flat_gates(m, x)),
+        "squeeze_excite squeeze_excite",
+        "gate=sigmoid",
+    ),
     "concatenation": (lambda m, x: m.Concat(m.conv(x, 8, 4), m.Relu(x), axis=1), "conv post_ops", ""),
     "split": (lambda m, x: m.Mul(*m.Split(m.conv(x, 8, 8), axis=1, outputs=2)), "conv post_ops", ""),
     "8-bit": (lambda m, x: quantized(m, m.MaxPool(quantized(m, x), kernel_shape=[2, 2])), "post_ops pool post_ops", ""),
@@ -81,6 +107,17 @@ HOLDS_BACK = {
     "a strided 1x1": (lambda m, x: m.conv(m.conv(x, 8, 8, 3, groups=8), 8, 8, 1, 2), "depthwise conv"),
     "a gate on another value": (lambda m, x: m.Mul(m.Sigmoid(m.conv(x, 8, 8)), x), "conv"),
     "a gate with another slope": (lambda m, x: m.Mul(x, m.HardSigmoid(x)), "post_ops"),
+    "gates from other channels": (gated_halves, "conv reduce conv conv post_ops"),
+    "gates from the largest": (lambda m, x: m.Mul(x, gates(m, m.GlobalMaxPool(x))), "reduce conv conv post_ops"),
+    "gates for each column": (
+        lambda m, x: m.Mul(x, gates(m, m.ReduceMean(x, axes=[2]))),
+        "reduce conv conv post_ops",
+    ),
+    "gates that are an output": (lambda m, x: [g := gates(m, m.GlobalAveragePool(x)), m.Mul(x, g)], None),
+    "means with a second reader": (
+        lambda m, x: m.Add(m.Mul(x, gates(m, means := m.GlobalAveragePool(x))), means),
+        "reduce conv conv post_ops",
+    ),
     "means over different axes": (centred_on_rows, "reduce post_ops post_ops reduce post_ops post_ops"),
     "a value that is joined twice": (lambda m, x: m.Concat(y := m.conv(x, 8, 4), y, axis=1), "conv copy copy"),
     "parts in another order": (
@@ -115,7 +152,48 @@ def test_a_rewrite_holds_back(command, name):
     assert operators is None or command.operators(model) == operators.split()
 
 
+def test_gates_stay_with_their_image(command):
+    m = Model()
+    x = m.conv(m.input(3, 3, 5, 4), 3, 8)
+    model = m.finish(m.Mul(x, flat_gates(m, x)), m.Mul(x, gates(m, m.ReduceMean(x, axes=[0, 2, 3]))))
+    assert command.operators(model).count("squeeze_excite") == 2
+    command.compare(model, m.feeds)
+    command.compare(model, m.feeds, "--type", "f16", bound=2e-2)
+
+
+@pytest.mark.parametrize(
+    ("prepare", "channels", "operators"),
+    [
+        (lambda m, x: x, 3, "post_ops conv"),
+        (lambda m, x: m.Tanh(m.Slice(x, [1, 0], [4, 3], [1, 2])), 3, None),
+        (lambda m, x: m.Slice(m.Tanh(x), [2], [-9], [1], [-1]), 3, None),
+        (lambda m, x: pad(m, m.Tanh(x), mode="reflect"), 3, "post_ops copy conv"),
+        (lambda m, x: x, 8, "post_ops copy conv"),
+    ],
+    ids=["an image", "a part of one", "reversed planes", "a border", "many planes"],
+)
+def test_a_cast_interleaves_a_few_planes(command, prepare, channels, operators):
+    m = Model()
+    x = m.input(2, 4 if operators is None else channels, 5, 7)
+    model = m.finish(m.Transpose(m.conv(prepare(m, x), channels, 4, 3), perm=NHWC))
+    command.compare(model, m.feeds, "--type", "f16", bound=2e-2)
+    assert operators is None or command.operators(model, "--type", "f16")[:-1] == operators.split()
+
+
+def test_a_short_specialized_launch_is_given_its_workspace_once(command):
+    model, feeds = between_transposes(lambda m, x: m.conv(m.Add(y := m.conv(x, 8, 8), m.conv(y, 8, 8, 3)), 8, 4))
+    source = command("explain", model, "--source", "--specialize")
+    arguments = [re.findall(r"(\w+),", kernel.partition("{")[0]) for kernel in source.split("__kernel")[1:]]
+    assert [sorted(names) for names in arguments] == [
+        ["bias", "input", "pool", "weights"],
+        ["bias", "pool", "weights"],
+        ["bias", "output", "pool", "weights"],
+    ]
+    assert "pool" not in command("explain", model, "--source")
+    command.compare(model, feeds, "--specialize")
+
+
 def test_blocks_lose_their_transposes_and_copies(command):
     assert command.operators(build(convnext)[0]) == ["copy", "conv", "depthwise", "normalize", "conv", "conv", "copy"]
     assert command.operators(build(densenet)[0]).count("copy") == 2
-    assert command.operators(build(mobilenet)[0]).count("separable") == 1
+    assert {"separable", "squeeze_excite"} <= set(command.operators(build(mobilenet)[0]))

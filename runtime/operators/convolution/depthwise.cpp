@@ -1,4 +1,5 @@
 // Depthwise convolution.
+#include "contract/stacks.h"
 #include "runtime/operators/convolution/quantization.h"
 #include "runtime/operators/convolution/weights.h"
 #include "runtime/operators/tiles.h"
@@ -37,7 +38,16 @@ Work depthwise_work(const Planner& planner, const Filter& filter, const Tile& ti
     const double sums = tile.channels * outputs;
     const bool in_halves = tile.fast && filter.input.type == DataType::f16;
 
-    Work work = moving_work("depthwise", planner.node(), tile, reads + taps, outputs);
+    // The rows under a group's stack of patches are fetched once for all of them.
+    const double fetched =
+        !contract::is_stacked(tile)
+            ? reads
+            : reads / patch_rows * (tile.rows * tile.stride + 1.0 * (tile.kernel - tile.stride) / tile.pixel_threads);
+    const bool is_staged = contract::stages_inputs(filter.input.type, tile);
+    const double global_reads = (is_staged ? fetched : reads) + taps;
+
+    Work work = moving_work("depthwise", planner.node(), tile, global_reads, outputs);
+    work.stages_operands = is_staged;
     work.instructions.insert(
         work.instructions.end(),
         {{"multiply_adds", sums * taps *
@@ -46,7 +56,9 @@ Work depthwise_work(const Planner& planner, const Filter& filter, const Tile& ti
                                                  : 1)},
          {"outputs", sums},
          {"requantized", is_8_bit(filter.input.type) ? sums * (tile.fast ? 0.3 : 1) : 0},
-         {"widened", filter.input.type == DataType::f32 || in_halves ? 0 : (reads + taps) * tile.channels},
+         {"widened", filter.input.type == DataType::f32 || in_halves ? 0 : global_reads * tile.channels},
+         {"fetched_bytes", fetched * tile.channels * static_cast<double>(bytes_of(filter.input.type))},
+         {"local_reads", is_staged ? reads * tile.channels : 0},
          {"looped_reads", tile.kernel == 0 ? reads + taps : 0},
          {"addresses", planner.options().specialize ? 0 : reads + outputs}});
     work.steps = tile.kernel == 0 ? taps : tile.row_by_row ? tile.kernel : 1;
@@ -65,10 +77,14 @@ Status plan_depthwise(Planner& planner, const Variant& variant) {
     const auto& filter = planner.node().as<Filter>();
     const Tile& tile = variant.tile;
     HALOPS_TRY(check_fixed_window(filter.window, tile));
-    HALOPS_TRY(check_reach(filter.window, filter.input, tile, tile.columns, tile.rows));
+    const bool is_staged = contract::stages_inputs(filter.input.type, tile);
+    Tile reach = tile;
+    if (is_staged) reach.rows *= tile.pixel_threads;
+    HALOPS_TRY(check_reach(filter.window, filter.input, tile, reach.columns, reach.rows));
+    if (is_staged) HALOPS_TRY(check_rows(filter.output, reach));
     HALOPS_TRY(check_sum_length(filter, tile, tile.fast ? 49 : kLongestPlainSum));
     if (tile.aligned_input && filter.multiplier != 1) return unsupported("takes only multiplier 1");
-    HALOPS_TRY(check_lanes(planner.node(), tile, tile.channels));
+    HALOPS_TRY(check_lanes(planner.node(), tile, is_staged ? contract::kStagedLanes : tile.channels));
     if (filter.out_channels() % tile.channels != 0)
         return unsupported("needs output channels in multiples of ", tile.channels);
 

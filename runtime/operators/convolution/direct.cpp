@@ -72,8 +72,7 @@ Status plan_wider_pixels(Planner& planner) {
     wider.input.view.strides = strides;
     std::tie(wider.kernel.w, wider.stride.w) = std::pair{window.kernel.w / run, 1};
     wider.padding = {window.before.h, window.after.h, window.before.w / run, needed - width};
-    std::vector<Place> arrays = {*planner.given(&Weights::weights)};
-    if (filter.desc.has_bias) arrays.push_back(*planner.given(&Weights::bias));
+    std::vector<Place> arrays = given_arrays(planner, kFirstFilter);
     // In the other orders, a row's taps and channels already lie so.
     if (wider.weight_order == WeightOrder::oihw) {
         HALOPS_LET(reordered, weights_as_hwio(planner, filter));

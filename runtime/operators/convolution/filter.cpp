@@ -31,6 +31,12 @@ Status check_weights_size(const Filter& filter) {
 
 }  // namespace
 
+std::vector<Place> given_arrays(const Planner& planner, const FilterArrays& arrays) {
+    std::vector<Place> places = {*planner.given(arrays.weights)};
+    if (const auto bias = planner.given(arrays.bias)) places.push_back(*bias);
+    return places;
+}
+
 void filter_keys(Keys& keys, ConvolutionDesc& desc) {
     window_keys(keys, desc);
     keys.word("bias", desc.has_bias, std::optional(true));

@@ -49,6 +49,11 @@ struct FilterArrays {
     Array Weights::*weights, Weights::*bias;
 };
 constexpr FilterArrays kFirstFilter = {"weights", "bias", &Weights::weights, &Weights::bias};
+constexpr FilterArrays kSecondFilter = {"pointwise_weights", "pointwise_bias", &Weights::pointwise_weights,
+                                        &Weights::pointwise_bias};
+
+// The weights, and the bias if there is one.
+std::vector<Place> given_arrays(const Planner& planner, const FilterArrays& arrays);
 
 // The keys that follow a convolution's extents and channel counts, but for its chains.
 void filter_keys(Keys& keys, ConvolutionDesc& desc);

@@ -34,7 +34,7 @@ Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile)
     const double per_read = tile.aligned_input        ? 0
                             : has_whole_words(filter) ? 4
                                                       : 16.0 / static_cast<double>(bytes_of(filter.input.type));
-    const double outputs = sums / tile.slices;
+    const double outputs = 4 * fragments * finished_fragments(tile);
 
     Work work;
     work.family = split ? "conv_matrix_split" : "conv_matrix";

@@ -16,9 +16,6 @@ struct Stages {
     Node depthwise, pointwise;
 };
 
-constexpr FilterArrays kPointwise = {"pointwise_weights", "pointwise_bias", &Weights::pointwise_weights,
-                                     &Weights::pointwise_bias};
-
 void separable_keys(Keys& keys, SeparableConv2dDesc& desc) {
     keys.extents(desc.input.shape);
     keys.integer("out", "channels", desc.out_channels);
@@ -31,13 +28,7 @@ void separable_keys(Keys& keys, SeparableConv2dDesc& desc) {
 Result<Stages> make_stages(const SeparableConv2dDesc& desc) {
     HALOPS_TRY(validate_tensor("input", desc.input));
     HALOPS_TRY(check_type(desc.input.type, {DataType::f32, DataType::f16}));
-    for (size_t i = 0; i < desc.mid_ops.size(); ++i) {
-        if (desc.mid_ops[i].operand()) {
-            return invalid("mid-op ", i + 1, " (", name_of(desc.mid_ops[i].kind()),
-                           "): only activations go between the stages, not tensor operands");
-        }
-    }
-    HALOPS_TRY(validate_chain(desc.mid_ops, desc.input, "mid-op"));
+    HALOPS_TRY(validate_activations(desc.mid_ops, desc.input, "mid-op"));
 
     DepthwiseConv2dDesc first{desc, desc.multiplier};
     first.output_view = {};
@@ -60,7 +51,7 @@ Result<Node> separable_node(const SeparableConv2dDesc& desc) {
     Node node = node_with({{"input", desc.input}}, stages.pointwise.output.desc, stages, name + "_1x1");
     add_chain(node, desc.post_ops);
     add_filter_arrays(node, stages.depthwise.as<Filter>(), kFirstFilter);
-    add_filter_arrays(node, stages.pointwise.as<Filter>(), kPointwise);
+    add_filter_arrays(node, stages.pointwise.as<Filter>(), kSecondFilter);
     if (desc.input.type == DataType::f16) node.tolerance *= 2;  // Two launches round twice.
     return node;
 }
@@ -107,26 +98,20 @@ Status plan_fused(Planner& planner, const Variant& variant) {
     bind_steps(first.desc.post_ops, "mid", bindings);
     HALOPS_TRY(bind_weights(planner, first, kFirstFilter, Packing::whole(first, 4), WeightStorage::buffer, "depthwise_",
                             bindings));
-    HALOPS_TRY(bind_product(planner, second, kPointwise, variant, bindings));
+    HALOPS_TRY(bind_product(planner, second, kSecondFilter, variant, bindings));
     return planner.launch(variant, bindings, {}, fused_work(planner, first, second, tile));
-}
-
-std::vector<Place> arrays_of(const Planner& planner, const FilterArrays& arrays) {
-    std::vector<Place> places = {*planner.given(arrays.weights)};
-    if (const auto bias = planner.given(arrays.bias)) places.push_back(*bias);
-    return places;
 }
 
 Status plan_two_launches(Planner& planner) {
     const auto& [depthwise, pointwise] = planner.node().as<Stages>();
     const Place between = planner.scratch(depthwise.output.footprint.bytes());
     const WeightStorage storage = planner.options().storage;
-    HALOPS_TRY(planner.compute(depthwise, {Planner::input(), between}, arrays_of(planner, kFirstFilter), storage));
+    HALOPS_TRY(planner.compute(depthwise, {Planner::input(), between}, given_arrays(planner, kFirstFilter), storage));
 
     std::vector<Place> bound = planner.ports();
     bound[0] = between;
     // A texture that was asked for is for the depthwise weights, as it is for a depthwise operator.
-    return planner.compute(pointwise, bound, arrays_of(planner, kPointwise),
+    return planner.compute(pointwise, bound, given_arrays(planner, kSecondFilter),
                            storage == WeightStorage::texture ? WeightStorage::automatic : storage);
 }
 

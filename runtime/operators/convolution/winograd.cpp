@@ -2,6 +2,7 @@
 // the one between is a 1x1 convolution with a group for each place in a square.
 #include "runtime/operators/convolution/winograd.h"
 
+#include "contract/packed_weights.h"
 #include "runtime/operators/chain.h"
 #include "runtime/operators/convolution/weights.h"
 #include "runtime/operators/tiles.h"
@@ -45,7 +46,8 @@ Status check_suits(const Planner& planner, const Filter& filter, const Variant& 
 // As the weights of the 1x1 convolution, in the order oihw.
 Result<Place> transform_weights(Planner& planner, const Filter& filter, const Variant& variant) {
     const int64_t side = variant.tile.columns + 2, ins = filter.in_per_group, outs = filter.out_per_group;
-    HALOPS_LET(squares, planner.constant(saturating_product({side * side, ins, outs, bytes_of(filter.input.type)})));
+    const int64_t element = bytes_of(contract::winograd_type(filter.input.type, variant.tile));
+    HALOPS_LET(squares, planner.constant(saturating_product({side * side, ins, outs, element})));
     Bindings bindings = bind_given_weights(planner, filter);
     bindings.arrays["output"] = {
         squares, {{outs, ins}, {side, outs * ins}, {side, side * outs * ins}, {ins, 1}}, Sharing::constant};
@@ -57,7 +59,7 @@ Status plan_winograd(Planner& planner, const Transforms& variants) {
     const auto& filter = planner.node().as<Filter>();
     HALOPS_TRY(check_suits(planner, filter, *variants.input));
     const Tile& tile = variants.input->tile;
-    const DataType type = filter.input.type;
+    const DataType type = contract::winograd_type(filter.input.type, tile);
     const int64_t side = tile.columns + 2, places = side * side;
     const int64_t squares = filter.output.shape.n * divide_up(filter.output.shape.h, tile.columns) *
                             divide_up(filter.output.shape.w, tile.columns);
@@ -87,7 +89,7 @@ Status plan_winograd(Planner& planner, const Transforms& variants) {
                                type == DataType::f32 ? Precision::exact : Precision::fast));
 
     Bindings last = planner.bind_ports();
-    last.arrays["input"] = {sums, axes(after)};
+    last.arrays["sums"] = {sums, axes(after)};
     bind_chain(planner.node(), filter.desc.post_ops, tile.channels, last);
     HALOPS_TRY(bind_bias(planner, filter, kFirstFilter, Packing::whole(filter, tile.channels), "", last));
     return planner.launch(*variants.output, last, named("output"),
@@ -98,18 +100,10 @@ Status plan_winograd(Planner& planner, const Transforms& variants) {
 
 std::vector<Implementation> winograd_implementations(const Node& node, const Target& target) {
     std::vector<Implementation> all;
-    const auto find = [&](std::string_view generator, const Variant& like) -> const Variant* {
-        for (const Variant& variant : target.variants) {
-            if (variant.generator == generator && std::string_view(variant.schedule) == like.schedule &&
-                variant.type == like.type && variant.tile.columns == like.tile.columns)
-                return &variant;
-        }
-        return nullptr;
-    };
     for (const Implementation& first :
          one_per_variant(target, "winograd_input", node.output.desc.type, node.output.desc.layout, nullptr)) {
-        const Transforms three{first.variant, find("winograd_weights", *first.variant),
-                               find("winograd_output", *first.variant)};
+        const Transforms three{first.variant, find_namesake(target, "winograd_weights", *first.variant),
+                               find_namesake(target, "winograd_output", *first.variant)};
         if (three.weights != nullptr && three.output != nullptr)
             all.push_back({first.name, [three](Planner& planner) { return plan_winograd(planner, three); }});
     }

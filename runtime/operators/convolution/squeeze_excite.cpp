@@ -1,0 +1,197 @@
+// Squeeze-and-excite: a mean, two 1x1 nodes and a product, one after the other or in the two launches of
+// generators/squeeze_excite.cpp.
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/operators/chain.h"
+#include "runtime/operators/convolution/weights.h"
+#include "runtime/operators/tiles.h"
+
+namespace halops {
+
+using namespace detail;
+
+namespace {
+
+struct Gated {
+    SqueezeExciteDesc desc;
+    Node mean, first, second, product;
+};
+
+void squeeze_excite_keys(Keys& keys, SqueezeExciteDesc& desc) {
+    keys.extents(desc.input.shape);
+    keys.integer("squeezed", "channels", desc.squeezed_channels);
+    keys.word("bias", desc.has_bias, std::optional(true));
+    keys.format(desc.input);
+    keys.word("weights", desc.weight_order, std::optional(WeightOrder::oihw), false);
+    keys.steps("mid", desc.mid_ops, desc.input.type);
+    keys.steps("gate", desc.gate_ops, desc.input.type);
+    keys.steps("post", desc.post_ops, desc.input.type);
+}
+
+Result<Node> layer_node(const SqueezeExciteDesc& desc, int64_t from, int64_t to, const std::vector<PostOp>& chain) {
+    Conv2dDesc layer{{TensorDesc::nhwc(desc.input.type, desc.input.shape.n, 1, 1, from)}, to};
+    std::tie(layer.has_bias, layer.weight_order, layer.post_ops) = std::tie(desc.has_bias, desc.weight_order, chain);
+    return make_node(layer);
+}
+
+Result<Node> squeeze_excite_node(const SqueezeExciteDesc& desc) {
+    const Dims& shape = desc.input.shape;
+    const TensorDesc output{desc.input.type, desc.input.layout, shape, desc.output_view};
+    HALOPS_TRY(validate_tensor("input", desc.input));
+    HALOPS_TRY(check_type(desc.input.type, {DataType::f32, DataType::f16}));
+    HALOPS_TRY(validate_tensor("output", output));
+    HALOPS_TRY(check_range("squeezed channels", desc.squeezed_channels, 1, kByteLimit));
+    HALOPS_TRY(validate_activations(desc.mid_ops, output, "mid-op"));
+    HALOPS_TRY(validate_activations(desc.gate_ops, output, "gate-op"));
+    HALOPS_TRY(validate_chain(desc.post_ops, output));
+    if (desc.post_ops.size() >= kMaxPostOps ||
+        std::count_if(desc.post_ops.begin(), desc.post_ops.end(), has_operand) >= kMaxOperands) {
+        return unsupported("post-ops: the gate's product leaves room for ", kMaxPostOps - 1, " of them, and for ",
+                           kMaxOperands - 1, " with a tensor operand");
+    }
+
+    ReduceDesc means{desc.input};
+    std::tie(means.kind, means.axes) = std::pair{ReduceKind::mean, Axes::pixels()};
+    PostOpsDesc scaling{desc.input, desc.output_view, desc.post_ops};
+    scaling.post_ops.insert(scaling.post_ops.begin(), PostOp::mul(Operand::shaped({shape.n, 1, 1, shape.c})));
+    HALOPS_LET(mean, make_node(means));
+    HALOPS_LET(first, layer_node(desc, shape.c, desc.squeezed_channels, desc.mid_ops));
+    HALOPS_LET(second, layer_node(desc, desc.squeezed_channels, shape.c, desc.gate_ops));
+    HALOPS_LET(product, make_node(scaling));
+
+    Node node = node_with({{"input", desc.input}}, output, Gated{desc, mean, first, second, product}, "excite");
+    add_chain(node, desc.post_ops);
+    add_filter_arrays(node, first.as<Filter>(), kFirstFilter);
+    add_filter_arrays(node, second.as<Filter>(), kSecondFilter);
+    if (desc.input.type == DataType::f16) node.tolerance *= 4;  // Four launches round four times.
+    return node;
+}
+
+// How one launch cuts an image's pixels: into so many parts, of so many steps.
+struct Cut {
+    int64_t parts, steps;
+
+    Cut(const Dims& shape, const Tile& tile, int64_t most_parts) {
+        const int64_t all = divide_up(shape.h * shape.w, int64_t{tile.columns} * tile.slices);
+        steps = divide_up(all, std::max<int64_t>(most_parts, 1));
+        parts = divide_up(all, steps);
+    }
+};
+
+// They are priced as what they are like: a fold over rows. `small_reads` are an item's of weights and shares.
+Work block_work(const Tile& tile, const TensorDesc& tensor, const Cut& cut, double tensors, double small_reads) {
+    const auto turns = static_cast<double>(cut.steps * tile.columns);
+    const auto lines = static_cast<double>(bytes_of(tensor.type));
+    Work work{"rows",
+              {{"accesses", tensors * turns + small_reads},
+               {"lines", tensors * turns * lines + small_reads},
+               {"elements", tensors * turns * tile.channels + small_reads},
+               {"rounds", 3},
+               {"joined", 3.0 * tile.channels}},
+              static_cast<double>(cut.steps) + 3,
+              32.0 + tile.columns * tile.channels,
+              tensors * static_cast<double>(tensor.bytes())};
+    work.least_registers = 16 + 2.0 * tile.columns * tile.channels;
+    return work;
+}
+
+Status plan_in_blocks(Planner& planner, const Variant& squeeze, const Variant& excite) {
+    // Every block of the second launch reads all of its image's shares. The sums of both stay short enough for f32.
+    constexpr int64_t kUsualShares = 32, kMostTerms = 128;
+    const Node& node = planner.node();
+    const auto& [desc, mean, first, second, product] = node.as<Gated>();
+    const Tile& tile = excite.tile;
+    const Dims& shape = desc.input.shape;
+    const int64_t squeezed = desc.squeezed_channels, items = int64_t{tile.threads} * tile.slices;
+    HALOPS_TRY(check_lanes(node, tile, tile.channels));
+    if (squeezed > items) return unsupported("takes at most ", items, " squeezed channels");
+
+    const int64_t channels = int64_t{tile.channels} * tile.threads, across = divide_up(shape.c, channels);
+    const int64_t resident = static_cast<int64_t>(planner.target().profile->unit.items) / items *
+                             std::max(planner.target().device.compute_units, 1);
+    const int64_t filling = divide_up(resident / 2, across * shape.n);
+    const int64_t shortening = divide_up(shape.h * shape.w, kMostTerms / tile.columns * tile.columns * tile.slices);
+    const Cut summed(shape, tile, std::max(std::min(filling, kUsualShares / across), shortening));
+    const int64_t count = across * summed.parts;
+    if (count > kMostTerms) return unsupported("its ", count, " blocks to an image are over its limit of ", kMostTerms);
+    const int64_t bytes = saturating_product({4, squeezed, count, shape.n});
+    if (bytes >= kByteLimit) return unsupported("the shares of its blocks are over the limit of 2 GiB");
+
+    Bindings bindings = planner.bind_ports();
+    bindings.arrays["shares"] = {planner.scratch(bytes), {{squeezed, 1}, {count * shape.n, squeezed}}};
+    bindings.set("shares_per_image", count);
+    for (const auto& [layer, arrays, prefix] :
+         {std::tuple{&first, kFirstFilter, "first_"}, std::tuple{&second, kSecondFilter, "second_"}}) {
+        const auto& filter = layer->as<Filter>();
+        HALOPS_TRY(bind_weights(planner, filter, arrays, Packing::whole(filter, tile.channels), WeightStorage::buffer,
+                                prefix, bindings));
+    }
+    bind_steps(desc.mid_ops, "mid", bindings);
+    bind_steps(desc.gate_ops, "gate", bindings);
+    bind_chain(node, desc.post_ops, tile.channels, bindings);
+
+    const double busy = static_cast<double>(squeezed) / static_cast<double>(items);
+    const auto launch = [&](const Variant& variant, const Cut& cut, KernelOptions kernel, double tensors,
+                            int64_t reads) {
+        bindings.set("parts", cut.parts);
+        bindings.set("steps", cut.steps);
+        return planner.launch(variant, bindings, std::move(kernel),
+                              block_work(tile, node.output.desc, cut, tensors, busy * static_cast<double>(reads)));
+    };
+    HALOPS_TRY(launch(squeeze, summed, {"squeeze"}, 1, channels));
+    return launch(excite, {shape, tile, filling}, {}, 1 + static_cast<double>(node.inputs.size()), count + channels);
+}
+
+Status plan_four_launches(Planner& planner) {
+    const auto& [desc, mean, first, second, product] = planner.node().as<Gated>();
+    const auto result_of = [&](const Node& node) { return planner.scratch(node.output.footprint.bytes()); };
+    const Place means = result_of(mean), squeezed = result_of(first), gates = result_of(second);
+    const WeightStorage storage = WeightStorage::automatic;
+    HALOPS_TRY(planner.compute(mean, {Planner::input(), means}, {}, storage));
+    HALOPS_TRY(planner.compute(first, {means, squeezed}, given_arrays(planner, kFirstFilter), storage));
+    HALOPS_TRY(planner.compute(second, {squeezed, gates}, given_arrays(planner, kSecondFilter), storage));
+    std::vector<Place> bound = planner.ports();
+    bound.insert(bound.begin() + 1, gates);
+    return planner.compute(product, bound, {}, storage);
+}
+
+std::vector<Implementation> squeeze_excite_implementations(const Node& node, const Target& target) {
+    std::vector<Implementation> all;
+    for (const Implementation& last :
+         one_per_variant(target, "squeeze_excite", node.output.desc.type, node.output.desc.layout, nullptr)) {
+        const Variant *excite = last.variant, *squeeze = find_namesake(target, "squeeze", *excite);
+        if (squeeze != nullptr)
+            all.push_back({last.name, [=](Planner& planner) { return plan_in_blocks(planner, *squeeze, *excite); }});
+    }
+    all.push_back({"four_launches", plan_four_launches});
+    return all;
+}
+
+}  // namespace
+
+template <>
+OperatorDef detail::define_operator<SqueezeExciteDesc>() {
+    OperatorDef definition =
+        definition_with("squeeze_excite", {DataType::f32, DataType::f16}, squeeze_excite_keys, squeeze_excite_node);
+    definition.implementations = squeeze_excite_implementations;
+    definition.general = "four_launches";
+    definition.always_has_workspace = true;
+    return definition;
+}
+
+Status SqueezeExcite::validate(const SqueezeExciteDesc& desc) {
+    return output_of(desc).status();
+}
+
+Result<TensorDesc> SqueezeExcite::output_desc(const SqueezeExciteDesc& desc) {
+    return output_of(desc);
+}
+
+Result<SqueezeExcite> SqueezeExcite::create(const Context& context, cl_command_queue queue,
+                                            const SqueezeExciteDesc& desc, const Weights& weights,
+                                            const Options& options) {
+    return create_as<SqueezeExcite>(context, queue, desc, weights, options);
+}
+
+}  // namespace halops
