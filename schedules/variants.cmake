@@ -73,7 +73,6 @@ function(stacked schedule kernel stride columns rows channels across down)
 endfunction()
 
 stacked(3x3_4x4x2_stacked   3 1  4 4 2  16 8  ${aligned} ${floats})
-stacked(3x3_4x2x2_stacked   3 1  4 2 2  16 8  ${aligned} TYPES f32)
 stacked(3x3_7x2x4_stacked   3 1  7 2 4   8 8  ${aligned} TYPES f16)
 stacked(3x3s2_2x2x2_stacked 3 2  2 2 2  16 8  ${aligned} ${floats})
 stacked(5x5_4x4x1_stacked   5 1  4 4 1  32 4  TYPES f32)
