@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from matplotlib import rcParams
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 LISTS = Path(__file__).parent / "problems"
@@ -50,6 +51,16 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> 
         print()
 
 
+def draw_bars(axes: Axes, title: str, groups: dict[str, list[float]]) -> None:
+    means = [geometric_mean(values) for values in groups.values()]
+    labels = [f"{name}: {mean:.2f}x" for name, mean in zip(groups, means, strict=True)]
+    axes.barh(labels, means, color=["#4c9f70" if mean >= 1 else "#d08c60" for mean in means])
+    for y, values in enumerate(groups.values()):
+        axes.plot(values, [y] * len(values), ".", color="black")
+    axes.axvline(1, color="gray", linewidth=1)
+    axes.set(xlim=(0, 5), ylim=(len(groups) - 0.5, -0.5), title=title)
+
+
 class Report:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -61,7 +72,7 @@ class Report:
         self.ours, self.clblast = self.times("specialized"), self.times("clblast")
         self.cudnn = self.times("cudnn", "cudnn")
         self.groups: dict[str, list[str]] = defaultdict(list)
-        for problem in (p for name in ("headline", "quantized", "other_networks") for p in problems(name)):
+        for problem in (p for name in ("headline", "quantized", "other_networks", "unseen") for p in problems(name)):
             self.groups[key(problem, "name")].append(problem)
         # Under `fast` an f32 layer stands against cuDNN with TF32, and counts here as a problem of its own.
         fast, tf32 = self.times("fast"), self.times("cudnn", "cudnn_tf32")
@@ -90,6 +101,7 @@ class Report:
 
     def summary(self) -> None:
         groups = dict(self.groups)
+        groups |= {name: problems(name) for name in ("whole_images", "grouped", "stems", "large_kernels")}
         for name in ("mobilenet_v2", "resnet50", "efficientnet_b0", "convnext_t", "awkward"):
             for problem in problems(name):
                 batch = "n1" if key(problem, "n", "1") == "1" else "batched"
@@ -204,7 +216,18 @@ class Report:
         rows: list[list[Cell]] = [[name, run["specialized"], run["arguments"]] for name, run in runs.items()]
         table("MobileNetV2, whole", ["", "specialized us", "unspecialized us"], rows)
 
+    def model_gains(self) -> dict[str, list[float]]:
+        """torch.compile's time over ours for each network, by type and batch."""
+        ours, gains = self.times("models"), defaultdict(list)
+        for name, time in self.times("torch_compile").items():
+            _, kind, batch = name.split()
+            if name in ours:
+                gains[f"{kind}, batch {batch}"].append(time / ours[name])
+        return dict(gains)
+
     def models(self) -> None:
+        gains = [[name, geometric_mean(values), min(values)] for name, values in self.model_gains().items()]
+        table("Whole models, as geometric means", ["", "torch.compile / ours", "its lowest model"], gains)
         ours, peer = self.times("models"), self.times("torch_compile")
         rows: list[list[Cell]] = [
             [name, time, peer.get(name), mean_ratio([(peer.get(name), time)])] for name, time in ours.items()
@@ -258,21 +281,21 @@ class Report:
             name: [times[p] / self.ours[p] for p in ps if p in times and p in self.ours]
             for name, ps in self.groups.items()
         }
-        ratios = {name: values for name, values in reversed(ratios.items()) if values}
-        if not ratios:
+        panels = {
+            "Whole networks: torch.compile's time / halops's": self.model_gains(),
+            f"Single layers: {peer}'s time / halops's": {name: values for name, values in ratios.items() if values},
+        }
+        panels = {title: groups for title, groups in panels.items() if groups}
+        if not panels:
             return
         rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "halops"})
-        figure = Figure(figsize=(8, 1 + 0.36 * len(ratios)), layout="constrained")
-        axes = figure.subplots()
-        means = [geometric_mean(values) for values in ratios.values()]
-        labels = [f"{name}: {mean:.2f}x" for name, mean in zip(ratios, means, strict=True)]
-        axes.barh(labels, means, color=["#4c9f70" if mean >= 1 else "#d08c60" for mean in means])
-        for y, values in enumerate(ratios.values()):
-            axes.plot(values, [y] * len(values), ".", color="black")
-        axes.set_xlim(0, 4)  # A few large windows are far beyond.
-        axes.axvline(1, color="gray", linewidth=1)
-        axes.set_xlabel(f"{peer}'s time / halops's time (bars: geometric mean; dots: layers)")
-        axes.set_title(next(iter(self.rows.values()))["device"])
+        bars = [len(groups) for groups in panels.values()]
+        figure = Figure(figsize=(8, 0.6 + 0.6 * len(bars) + 0.28 * sum(bars)), layout="constrained")
+        grid = figure.subplots(len(bars), squeeze=False, height_ratios=bars)
+        for (axes,), (title, groups) in zip(grid, panels.items(), strict=True):
+            draw_bars(axes, title, groups)
+        device = next(row["device"] for name in ("models", "specialized") for row in self.read(name))
+        figure.supxlabel(f"{device}. Bars: geometric means. Dots: each network or layer, up to 5.", fontsize="small")
         figure.savefig(self.folder / "chart.svg", metadata={"Date": None, "Creator": None})
 
 

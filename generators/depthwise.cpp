@@ -27,7 +27,7 @@ namespace {
 
 void depthwise(Kernel& kernel, const Parameters& parameters) {
     // A work group that stages its inputs may overhang the channels too.
-    const bool is_staged = contract::stages_inputs(parameters.type, parameters.tile);
+    const bool is_staged = contract::stages_inputs(parameters.tile);
     const Filter filter(kernel, parameters, schedules::depthwise_lanes(parameters), 0,
                         is_staged ? contract::kStagedLanes : 0);
     schedules::DepthwiseStages stages;

@@ -26,12 +26,12 @@ parameters (default first):
   columns=1              output columns per work item; pixels in conv and separable
   rows=1                 depthwise: output rows per work item
   threads=64             work items in a group; in conv and separable, along the channels
-  pixel_threads=1        conv, separable: work items along the pixels; depthwise, with a fixed window: down a stack
+  pixel_threads=1        conv, separable: work items along the pixels
   slices=1               conv, separable: work items that share one sum
   depth=4                conv, separable: input channels that a work item takes per step; a multiple of 4
   patch_columns=1        separable: the patch of pixels that a work item filters at once
   patch_rows=1
-  local=false            conv, separable, a depthwise stack of aligned floats: operands pass through local memory
+  local=false            conv, separable: operands pass through local memory
   row_by_row=false       depthwise: loop over the window's rows, to hold fewer values at once
   aligned_input=false    read vectors of channels, so take only inputs aligned to them; NHWC only
   aligned_output=false   write vectors of channels, likewise
@@ -41,7 +41,7 @@ parameters (default first):
   lazy=false             depthwise: read each input only when it is first needed, to hold fewer values at once
   matrix=false           conv: use matrix units; a work item above is then a warp of 32, and depth counts 32-bit words
   patch=false            conv, for few channels to a group: columns x rows outputs, as in depthwise; depth may be 1 or 2
-
+  stack=1                depthwise: a group is `threads` items along the channels by so many down; with local, staged
 
 conv_transpose and matmul take the parameters of conv. docs/schedules.md has those of the other operators.
 

@@ -23,8 +23,8 @@ Expr formula(PostOp::Kind kind, const Expr& v, const Expr& t, const Expr& a, con
     const auto softplus = [&] {
         return at_least(v, number(0)) + builtin("log1p", {builtin("exp", {-1.0F * builtin("fabs", {v})})});
     };
-    // The normal distribution's function. Its tail is 2 to a polynomial, within 2e-7, which needs none of `erfc`'s
-    // branches.
+    // The normal distribution's function. Its tail is 2 to a polynomial, off by at most 2e-7, which needs none of
+    // `erfc`'s branches.
     const auto normal = [&] {
         const Expr distance = builtin("fmin", {builtin("fabs", {v}), number(15)});
         Expr exponent = number(2.38614793e-05F);

@@ -9,12 +9,12 @@ namespace halops::schedules {
 class ParameterInputs {
 public:
     Parameters values() const {
-        return {type_,
-                layout_,
-                storage_,
-                {kernel_,        stride_,     channels_, columns_,    rows_,          threads_,        pixel_threads_,
-                 slices_,        depth_,      local_,    row_by_row_, aligned_input_, aligned_output_, compensated_,
-                 patch_columns_, patch_rows_, fast_,     dot_,        lazy_,          matrix_,         patch_}};
+        return {type_, layout_, storage_, {kernel_,         stride_,      channels_,      columns_,
+                                           rows_,           threads_,     pixel_threads_, slices_,
+                                           depth_,          local_,       row_by_row_,    aligned_input_,
+                                           aligned_output_, compensated_, patch_columns_, patch_rows_,
+                                           fast_,           dot_,         lazy_,          matrix_,
+                                           patch_,          stack_}};
     }
 
 private:
@@ -52,6 +52,7 @@ private:
     Halide::GeneratorParam<bool> lazy_{"lazy", kDefault.lazy};
     Halide::GeneratorParam<bool> matrix_{"matrix", kDefault.matrix};
     Halide::GeneratorParam<bool> patch_{"patch", kDefault.patch};
+    Halide::GeneratorParam<int> stack_{"stack", kDefault.stack, 1, 64};
 };
 
 }  // namespace halops::schedules

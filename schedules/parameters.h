@@ -38,7 +38,8 @@ enum Ability {
     slices = 32,
     fast = 64,
     words = 128,
-    patch = 256
+    patch = 256,
+    stacks = 512
 };
 
 // Throws, with the rule that is broken, if the parameters ask for more than these abilities.

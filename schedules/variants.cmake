@@ -69,7 +69,7 @@ depthwise(general          0 0   1 1 1  compensated=true ${always_floats} ${layo
 # A work group of these is a stack of patches, with so many items across the channels and down.
 function(stacked schedule kernel stride columns rows channels across down)
     variant(depthwise ${schedule} TILE kernel=${kernel} stride=${stride} columns=${columns} rows=${rows} channels=${channels}
-        threads=${across} pixel_threads=${down} ${ARGN})
+        threads=${across} stack=${down} ${ARGN})
 endfunction()
 
 stacked(3x3_4x4x2_stacked   3 1  4 4 2  16 8  ${aligned} ${floats})

@@ -59,6 +59,9 @@ TEST_P(OutsideAnEnumeration, InAnyFieldOfADescription) {
     spoil_convolution<Conv2d>(desc<Conv2dDesc>("conv h=2 c=4 out=4 pad=same"));
     spoil_convolution<SeparableConv2d>(desc<SeparableConv2dDesc>("separable h=2 c=4 out=4"));
     spoil_tensors<PostOps>(desc<PostOpsDesc>("post_ops h=2 c=4"));
+    auto gated = desc<SqueezeExciteDesc>("squeeze_excite h=2 c=4 squeezed=2");
+    spoil_tensors<SqueezeExcite>(gated);
+    spoil<SqueezeExcite>(gated, gated.weight_order);
     auto matrix = desc<ConvertFullyConnectedWeightsDesc>("fc_weights h=2 c=4 out=4");
     spoil<ConvertFullyConnectedWeights>(matrix, matrix.type);
     spoil<ConvertFullyConnectedWeights>(matrix, matrix.trained);

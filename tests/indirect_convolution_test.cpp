@@ -10,7 +10,8 @@ Options winograd(int side) {
 }
 
 TEST(Winograd, IsRightAtTheEdgesOfItsSquaresWithEveryLaunch) {
-    for (const auto& [side, type] : {std::pair{2, "f32"}, std::pair{2, "f16"}, std::pair{4, "f32"}}) {
+    for (const auto& [side, type] :
+         {std::pair{2, "f32"}, std::pair{2, "f16"}, std::pair{4, "f32"}, std::pair{4, "f16"}}) {
         for (const char* shape : {"n=2 h=5 w=7 c=6 out=10 pad=1", "h=3 w=6 c=2 out=2 weights=hwio bias=no",
                                   "h=4 w=1 c=8 out=4 pad=0,3,2,0 weights=ohwi"}) {
             const std::string line = text("conv kernel=3 type=", type, " ", shape, " post=add:full,leaky_relu:0.5");
@@ -29,7 +30,20 @@ TEST(Winograd, KeepsTheBoundsOnLongSumsAndTakesF32WeightsForF16) {
     Sample wide = sample(half);
     wide.weights = {DataType::f32, wide.weights.values()};
     Trial trial(context(), half, wide);
-    EXPECT_TRUE(matches_reference(trial, winograd(2)));
+    for (const int side : {2, 4}) EXPECT_TRUE(matches_reference(trial, winograd(side)));
+}
+
+TEST(Winograd, ItsProductsFollowATuningEntryForFast) {
+    const Problem layer = problem("conv h=8 c=8 out=8 kernel=3 pad=1");
+    if (profile_of(context().device()) == "nvidia") GTEST_SKIP() << "beside matrix units, its products are exact";
+    const LaunchInfo products = require(explain(context(), layer, winograd(4))).launches.at(1);
+    ASSERT_NE(products.schedule, "general");
+    ContextOptions tuned;
+    tuned.tuning_text =
+        text(R"({"halops_tuning": 1, "entries": [{"device": ")", context().device().name, R"(", "driver": ")",
+             context().device().driver, R"(", "problem": ")", products.problem,
+             R"(", "shapes": "arguments", "precision": "fast", "schedule": "general", "time_us": 1}]})");
+    EXPECT_EQ(require(explain(fresh_context(tuned), layer, winograd(4))).launches.at(1).schedule, "general");
 }
 
 TEST(Winograd, IsChosenOnlyUnderFastWithAWorkspaceAndWithoutMatrixUnits) {

@@ -41,6 +41,8 @@ TEST(MovedFrom, AContextIsRefusedByEveryCall) {
     EXPECT_THAT(
         SeparableConv2d::create(gone, queue(), desc<SeparableConv2dDesc>("separable h=1 c=1 out=1"), {}).status(),
         refused);
+    const auto gated = desc<SqueezeExciteDesc>("squeeze_excite h=1 c=1 squeezed=1");
+    EXPECT_THAT(SqueezeExcite::create(gone, queue(), gated, {}).status(), refused);
     EXPECT_THAT(Context::adopt(gone.handle(), gone.device().id).status(), is_invalid("must not be null"));
     EXPECT_THAT(time_runs(gone.queue(), [] { return Status(); }).status(), is_invalid("must not be null"));
 }

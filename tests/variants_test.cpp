@@ -90,8 +90,8 @@ void check_depthwise_edges(const Tile& tile) {
     for (const int rows : around({tile.rows})) {
         for (const int columns : around({tile.columns})) check(depthwise_shape(rows, columns, 3 * lanes));
     }
-    if (tile.pixel_threads > 1) {
-        for (const int rows : around({tile.rows * tile.pixel_threads})) {
+    if (tile.stack > 1) {
+        for (const int rows : around({tile.rows * tile.stack})) {
             for (const int channels : around({tile.threads * tile.channels}, lanes))
                 check(depthwise_shape(rows, tile.columns + 1, channels));
         }

@@ -134,25 +134,10 @@ std::map<size_t, std::string> assign(const std::string& option, const std::vecto
     return values;
 }
 
-std::vector<Case> problems_of(const Context& context, const ModelCase& model) {
-    const Result<NetworkPlan> plan = Network::explain(context, model.graph, model.options);
+std::vector<NetworkPlan::Step> steps_of(const Context& context, const ModelCase& model) {
+    Result<NetworkPlan> plan = Network::explain(context, model.graph, model.options);
     model.require(plan.status());
-    std::map<std::string, double> times;
-    std::vector<Case> cases;
-    const auto add = [&](const std::string& text) { cases.push_back({text, tools::require(parse_problem(text))}); };
-    for (const NetworkPlan::Step& step : plan->steps) {
-        const std::string whole = to_string(step.problem);
-        add(whole);
-        for (const LaunchInfo& launch : step.launches) {
-            times[whole] += launch.estimate_us;
-            if (launch.problem == whole) continue;
-            add(launch.problem);
-            times[launch.problem] += launch.estimate_us;
-        }
-    }
-    std::stable_sort(cases.begin(), cases.end(),
-                     [&](const Case& a, const Case& b) { return times[a.text] > times[b.text]; });
-    return cases;
+    return std::move(plan->steps);
 }
 
 }  // namespace halops::tools

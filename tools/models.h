@@ -29,8 +29,7 @@ std::map<size_t, ModelCase> load_models(const Request& request, const std::vecto
 std::map<size_t, std::string> assign(const std::string& option, const std::vector<std::string>& words,
                                      const std::vector<std::string>& names);
 
-// Each as often as it comes, and the one that should take the most time in all first. Where a step has launches that
-// are chosen by themselves, their problems are among them too.
-std::vector<Case> problems_of(const Context& context, const ModelCase& model);
+// What it would run in this context.
+std::vector<NetworkPlan::Step> steps_of(const Context& context, const ModelCase& model);
 
 }  // namespace halops::tools

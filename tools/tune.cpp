@@ -9,35 +9,74 @@
 namespace halops::tools {
 namespace {
 
-// Each text once, where it first comes, with how often it does.
+// What is to be made faster: a problem that was given, or a step of a model.
+struct Work {
+    size_t problem;
+    std::string schedule = {};       // The one that it has without tuning,
+    std::vector<size_t> parts = {};  // and the problems of that one's launches, where those are chosen by themselves.
+};
+
+// Each problem once, and the work that they stand for.
 class Tally {
 public:
-    void add(const Case& problem) {
-        const auto [entry, is_new] = places_.emplace(to_string(problem.problem), cases.size());
-        if (is_new) cases.push_back(problem);
-        repeats.resize(cases.size());
-        ++repeats[entry->second];
+    void add(const Case& given) { work.push_back({place_of(given)}); }
+
+    // The problem that should take the most time in all comes first.
+    void add(const std::vector<NetworkPlan::Step>& steps) {
+        std::map<std::string, double> times;
+        for (const NetworkPlan::Step& step : steps) {
+            const std::string whole = to_string(step.problem);
+            for (const LaunchInfo& launch : step.launches) {
+                times[whole] += launch.estimate_us;
+                if (launch.problem != whole) times[launch.problem] += launch.estimate_us;
+            }
+        }
+        std::multimap<double, std::string, std::greater<>> longest_first;
+        for (const auto& [text, time] : times) longest_first.emplace(time, text);
+        for (const auto& [time, text] : longest_first) place_of({text, require(parse_problem(text))});
+
+        for (const NetworkPlan::Step& step : steps) {
+            Work& one = work.emplace_back(Work{places_.at(to_string(step.problem)), step.schedule});
+            for (const LaunchInfo& launch : step.launches) {
+                const size_t part = places_.at(launch.problem);
+                if (part != one.problem && (one.parts.empty() || one.parts.back() != part)) one.parts.push_back(part);
+            }
+        }
     }
 
     std::vector<Case> cases;
-    std::vector<int> repeats;
+    std::vector<Work> work;
 
 private:
+    size_t place_of(const Case& problem) {
+        const auto [entry, is_new] = places_.emplace(to_string(problem.problem), cases.size());
+        if (is_new) cases.push_back(problem);
+        return entry->second;
+    }
+
     std::map<std::string, size_t> places_;
 };
 
+// A part's gain counts only if the whole keeps the schedule that has it.
 void print_summary(const Tally& tally, const std::vector<TuneChoice>& choices) {
-    double before = 0, after = 0;
+    std::vector<TuneChoice> of_problem(tally.cases.size());
     size_t complete = 0;
     for (const TuneChoice& choice : choices) {
-        before += tally.repeats[choice.problem] * choice.default_us;
-        after += tally.repeats[choice.problem] * choice.time_us;
+        of_problem[choice.problem] = choice;
         complete += choice.is_complete ? 1 : 0;
+    }
+    double before = 0, saved = 0;
+    for (const Work& work : tally.work) {
+        const TuneChoice& whole = of_problem[work.problem];
+        before += whole.default_us;
+        saved += whole.default_us - whole.time_us;
+        if (whole.schedule != work.schedule) continue;
+        for (const size_t part : work.parts) saved += of_problem[part].default_us - of_problem[part].time_us;
     }
     if (complete < tally.cases.size())
         std::cout << complete << " of " << tally.cases.size() << " problems are done; run it again to go on\n";
-    std::cout << std::fixed << std::setprecision(1) << "saved " << before - after << " us of " << before << " us ("
-              << (before > 0 ? 100 * (before - after) / before : 0) << "%), over " << choices.size() << " problems\n";
+    std::cout << std::fixed << std::setprecision(1) << "saved " << saved << " us of " << before << " us ("
+              << (before > 0 ? 100 * saved / before : 0) << "%), over " << choices.size() << " problems\n";
 }
 
 }  // namespace
@@ -48,10 +87,8 @@ int tune_command(const Request& request, const TuneSettings& settings) {
     const std::map<size_t, ModelCase> models = load_models(request, given);
     const Context context = open_context(request);
     Tally tally;
-    for (size_t i = 0; i < given.size(); ++i) {
-        for (const Case& one : given[i].is_model ? problems_of(context, models.at(i)) : std::vector{given[i]})
-            tally.add(one);
-    }
+    for (size_t i = 0; i < given.size(); ++i)
+        given[i].is_model ? tally.add(steps_of(context, models.at(i))) : tally.add(given[i]);
     std::vector<Problem> problems;
     problems.reserve(tally.cases.size());
     for (const Case& problem : tally.cases) problems.push_back(problem.problem);

@@ -24,14 +24,12 @@ struct Tile {
     int columns = 1;   ///< Output columns per work item; in direct convolution, pixels.
     int rows = 1;      ///< Depthwise: output rows per work item.
 
-    int threads = 64;  ///< Work items in a group; in direct convolution, along the channels.
-    /// Direct: work items along the pixels. Depthwise, with a fixed window: down a stack of patches, and if it is over
-    /// 1, `threads` are along the channels.
-    int pixel_threads = 1;
-    int slices = 1;  ///< Direct: work items that share one sum.
-    int depth = 4;   ///< Direct: input channels that a work item takes per step; a multiple of 4.
+    int threads = 64;       ///< Work items in a group; in direct convolution, along the channels.
+    int pixel_threads = 1;  ///< Direct: work items along the pixels.
+    int slices = 1;         ///< Direct: work items that share one sum.
+    int depth = 4;          ///< Direct: input channels that a work item takes per step; a multiple of 4.
 
-    bool local = false;           ///< Direct, and a depthwise stack: operands pass through local memory.
+    bool local = false;           ///< Direct: operands pass through local memory.
     bool row_by_row = false;      ///< Depthwise: loop over the window's rows, to hold fewer values at once.
     bool aligned_input = false;   ///< Reads vectors of channels, so takes only inputs aligned to them.
     bool aligned_output = false;  ///< Writes vectors of channels, likewise.
@@ -54,6 +52,9 @@ struct Tile {
     /// Direct, for few channels to a group: a work item takes `columns` by `rows` outputs, as in depthwise, and with a
     /// fixed window they share their inputs. `channels` and `depth` may then be 1 or 2.
     bool patch = false;
+    /// Depthwise, with a fixed window: if it is over 1, a group is `threads` items along the channels by so many down
+    /// the rows, which share their inputs in the cache. With `local`, aligned floats are shared in local memory.
+    int stack = 1;
 };
 
 /// The CMake function `halops_write_variant_table` fills these in. See docs/schedules.md.

@@ -20,6 +20,7 @@ Result<Node> with_moves_as_views(const Step& step) {
     };
     set(node.inputs[0].desc, step.inputs[0], &Move::from);
     set(node.output.desc, step.output, &Move::to);
+    node.tuning_key.clear();  // No entry was measured with these strides.
     return std::move(node);
 }
 

@@ -66,6 +66,7 @@ std::string verdict(const Entry& entry, const Entry& winner, const std::string& 
         if (entry.implementation->variant != nullptr) return "chosen: " + why_it_won;
         std::vector<std::string> parts;
         for (const Launch& launch : entry.program->launches) parts.push_back(launch.info.schedule);
+        parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
         return concat("chosen: ", why_it_won, "; it uses ", join(parts, " and "));
     }
     if (!by_cost || winner.implementation->is_preferred) return "lost: another was " + why_it_won;

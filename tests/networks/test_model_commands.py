@@ -72,6 +72,31 @@ def test_explain_check_bench_and_tune_take_a_model(command, tmp_path):
     assert "launches" in command("explain", model, "--tuning", "t.json")
 
 
+@pytest.mark.parametrize(("kept", "saved"), [("two_launches", "15.0"), ("3x3_64x32", "40.0")])
+def test_tune_counts_a_block_once_and_its_parts_only_while_they_run(command, tmp_path, kept, saved):
+    m = Model()
+    x = m.Transpose(m.input(1, 4, 4, 4), perm=[0, 3, 1, 2])
+    model = m.finish(m.Transpose(m.conv(m.conv(x, 4, 4, 3, groups=4), 4, 4), perm=[0, 2, 3, 1]))
+    explained = json.loads(command("explain", model, "--format", "json"))[0]
+    parts = [launch["problem"] for launch in explained["launches"]]
+    assert len(parts) == 2, "a CPU device runs this block in two launches"
+
+    # A file that has every candidate as tried is resumed without measuring.
+    command("tune", model, "--seconds", "0.01", "--output", "t.json")
+    file = json.loads((tmp_path / "t.json").read_text())
+    (block,) = file["entries"]
+    rows = [(block["problem"], kept, 100 if kept == "two_launches" else 60, 100)]
+    rows += [(parts[0], "general", 20, 30), (parts[1], "general", 65, 70)]
+    file["entries"] = []
+    for problem, schedule, time, default in rows:
+        candidates = json.loads(command("explain", problem, "--format", "json"))[0]["candidates"]
+        tried = " ".join(candidate["schedule"] for candidate in candidates)
+        times = {"time_us": time, "default_us": default}
+        file["entries"].append(block | times | {"problem": problem, "schedule": schedule, "tried": tried})
+    (tmp_path / "t.json").write_text(json.dumps(file))
+    assert command("tune", model, "--output", "t.json").splitlines()[-1].startswith(f"saved {saved} us of 100.0 us")
+
+
 def test_check_names_a_node_that_overflows_f16_and_keeping_it_cures_that(command):
     m = Model()
     x = m.input(1, 8, 6, 6)

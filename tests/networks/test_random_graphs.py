@@ -36,6 +36,12 @@ class Grower:
         outs = c if groups > 1 else self.pick([3, 4, 8])
         return self.m.conv(x, c, outs, self.pick([1, 3]), stride, groups), (n, outs, -(-h // stride), -(-w // stride))
 
+    def excite(self, x, shape):
+        m, channels = self.m, shape[1]
+        source = self.pick([x, x, self.pick([v for v, other in self.values if other == shape])])
+        gates = m.Sigmoid(m.conv(m.Relu(m.conv(m.GlobalAveragePool(source), channels, 2)), 2, channels))
+        return m.Mul(*[x, gates][:: self.pick([1, -1])]), shape
+
     def normalize(self, x, shape):
         return (
             self.m.batch_norm(x, shape[1]) if self.pick([0, 1]) else self.m.Softmax(x, axis=self.pick(range(4)))
@@ -92,6 +98,7 @@ class Grower:
     def model(self):
         steps = [self.activate, self.with_constant, self.combine, self.convolve, self.concatenate] * 2
         steps += [
+            self.excite,
             self.normalize,
             self.pool,
             self.reduce,
@@ -113,7 +120,8 @@ class Grower:
 @pytest.mark.parametrize("seed", range(int(os.environ.get("HALOPS_RANDOM_GRAPHS", "30"))))
 def test_rewrites_change_no_value(command, seed):
     model, feeds = Grower(seed).model()
-    runs = command.run(model, feeds), command.run(model, feeds, "--no-rewrites"), by_onnx_runtime(model, feeds)
+    shapes = ["--specialize"] if seed % 5 == 0 else []  # Each such layer is a compile of its own.
+    runs = command.run(model, feeds, *shapes), command.run(model, feeds, "--no-rewrites"), by_onnx_runtime(model, feeds)
     for rewritten, plain, wanted in zip(*runs, strict=True):
         assert_close(rewritten, plain, 1e-4)
         assert_close(rewritten, wanted, 1e-4)

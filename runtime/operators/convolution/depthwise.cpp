@@ -40,10 +40,10 @@ Work depthwise_work(const Planner& planner, const Filter& filter, const Tile& ti
 
     // The rows under a group's stack of patches are fetched once for all of them.
     const double fetched =
-        !contract::is_stacked(tile)
+        tile.stack == 1
             ? reads
-            : reads / patch_rows * (tile.rows * tile.stride + 1.0 * (tile.kernel - tile.stride) / tile.pixel_threads);
-    const bool is_staged = contract::stages_inputs(filter.input.type, tile);
+            : reads / patch_rows * (tile.rows * tile.stride + 1.0 * (tile.kernel - tile.stride) / tile.stack);
+    const bool is_staged = contract::stages_inputs(tile);
     const double global_reads = (is_staged ? fetched : reads) + taps;
 
     Work work = moving_work("depthwise", planner.node(), tile, global_reads, outputs);
@@ -77,9 +77,9 @@ Status plan_depthwise(Planner& planner, const Variant& variant) {
     const auto& filter = planner.node().as<Filter>();
     const Tile& tile = variant.tile;
     HALOPS_TRY(check_fixed_window(filter.window, tile));
-    const bool is_staged = contract::stages_inputs(filter.input.type, tile);
+    const bool is_staged = contract::stages_inputs(tile);
     Tile reach = tile;
-    if (is_staged) reach.rows *= tile.pixel_threads;
+    if (is_staged) reach.rows *= tile.stack;
     HALOPS_TRY(check_reach(filter.window, filter.input, tile, reach.columns, reach.rows));
     if (is_staged) HALOPS_TRY(check_rows(filter.output, reach));
     HALOPS_TRY(check_sum_length(filter, tile, tile.fast ? 49 : kLongestPlainSum));

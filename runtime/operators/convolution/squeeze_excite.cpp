@@ -115,6 +115,10 @@ Status plan_in_blocks(Planner& planner, const Variant& squeeze, const Variant& e
     const Cut summed(shape, tile, std::max(std::min(filling, kUsualShares / across), shortening));
     const int64_t count = across * summed.parts;
     if (count > kMostTerms) return unsupported("its ", count, " blocks to an image are over its limit of ", kMostTerms);
+    Tile overhang;  // The last block's pixels may lie so many rows past an image's start.
+    overhang.rows = static_cast<int>(2 * shape.h) + tile.columns * tile.slices;
+    for (const Port* port : {&node.inputs.front(), &node.inputs.back(), &node.output})
+        HALOPS_TRY(check_rows(port->desc, overhang));
     const int64_t bytes = saturating_product({4, squeezed, count, shape.n});
     if (bytes >= kByteLimit) return unsupported("the shares of its blocks are over the limit of 2 GiB");
 
@@ -177,6 +181,9 @@ OperatorDef detail::define_operator<SqueezeExciteDesc>() {
     definition.implementations = squeeze_excite_implementations;
     definition.general = "four_launches";
     definition.always_has_workspace = true;
+    definition.choose_storage = [](const Node& /*node*/, const DeviceInfo& /*device*/) {
+        return StorageChoice{WeightStorage::buffer, "squeeze-and-excite has no texture schedule"};
+    };
     return definition;
 }
 

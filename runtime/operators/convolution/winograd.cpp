@@ -83,10 +83,11 @@ Status plan_winograd(Planner& planner, const Transforms& variants) {
     HALOPS_TRY(planner.launch(*variants.input, first, named("input"),
                               transform_work(planner, tile, filter.input, before, static_cast<double>(places))));
 
-    // The larger square magnifies errors too much for products that are themselves rough.
+    // The larger square magnifies errors too much for TF32 products. Without those, a tuning entry for `fast` serves.
+    const bool could_round = type == DataType::f32 && planner.target().counts_on(Instruction::matrix_tf32);
     HALOPS_LET(weights, transform_weights(planner, filter, *variants.weights));
     HALOPS_TRY(planner.compute(*node, {inputs, sums}, {weights}, planner.options().storage,
-                               type == DataType::f32 ? Precision::exact : Precision::fast));
+                               could_round ? Precision::exact : Precision::fast));
 
     Bindings last = planner.bind_ports();
     last.arrays["sums"] = {sums, axes(after)};
