@@ -231,7 +231,7 @@ TEST(EveryKernelText, ReadsAndWritesAlignedTensorsAsVectors) {
 
 TEST(EveryKernelText, HoldsOnlyThePostOpStepsOfItsLayer) {
     for_each_text([](const Layer& layer, const std::string& source) {
-        EXPECT_EQ(captures(functions_of(source), R"(\n    (v_*) = )").size(), layer.steps);
+        EXPECT_EQ(captures(source, R"(\n    (v_*) = )").size(), layer.steps);
         EXPECT_EQ(count(source, "exp2("), count(layer.line, "sigmoid"));
         EXPECT_EQ(count(source, "_operand") > 0, count(layer.line, "add:") > 0);
     });
