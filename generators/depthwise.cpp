@@ -1,8 +1,6 @@
 // Depthwise convolution: what is computed. Indices are (channel, x, y, batch).
 #include "generators/depthwise.h"
 
-#include "contract/stacks.h"
-
 namespace halops::generators {
 
 Expr channel_under(Kernel& kernel, const Tensor& input, const Expr& output_channel) {
@@ -26,19 +24,13 @@ Expr sum_over_window(schedules::DepthwiseStages& stages, const Window& window, c
 namespace {
 
 void depthwise(Kernel& kernel, const Parameters& parameters) {
-    // A work group that stages its inputs may overhang the channels too.
-    const bool is_staged = contract::stages_inputs(parameters.tile);
-    const Filter filter(kernel, parameters, schedules::depthwise_lanes(parameters), 0,
-                        is_staged ? contract::kStagedLanes : 0);
+    const Filter filter(kernel, parameters, schedules::depthwise_lanes(parameters));
     schedules::DepthwiseStages stages;
     auto& [c, x, y, n, tap, source, weight, sum, result, store] = stages;
-    const Expr inside = filter.output.contains({c, x, y, n}, is_staged ? 0 : 1);
-    PackedFilter packed = filter.packed;
-    if (is_staged) packed.guard_columns();
+    const Expr inside = filter.is_in_output({c, x, y, n});
 
-    source(c, x, y, n) = filter.padded({channel_under(kernel, filter.input, c), x, y, n},
-                                       is_staged ? filter.input.contains({c}) : always());
-    const Expr total = sum_over_window(stages, Window(kernel, parameters.tile), filter.arithmetic, packed);
+    source(c, x, y, n) = filter.padded({channel_under(kernel, filter.input, c), x, y, n});
+    const Expr total = sum_over_window(stages, Window(kernel, parameters.tile), filter.arithmetic, filter.packed);
     result(c, x, y, n) = filter.finish(total, c, {c, x, y, n}, inside);
     store(c, x, y, n) = filter.output.write_if(inside, {c, x, y, n}, result(c, x, y, n));
 

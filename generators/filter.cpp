@@ -12,7 +12,8 @@ PackedFilter::PackedFilter(Kernel& kernel, const Parameters& parameters, const s
       block_(block),
       lanes_(lanes),
       rows_(Kernel::scalar(prefix + "packed_rows")),
-      vectors_(kernel.derive(prefix + "packed_vectors", Kernel::scalar(prefix + "packed_columns") / lanes)) {
+      vectors_(kernel.derive(prefix + "packed_vectors", Kernel::scalar(prefix + "packed_columns") / lanes)),
+      guards_columns_(contract::stages_inputs(parameters.tile)) {
     if (block > 0) group_columns_ = Kernel::scalar(prefix + "blocks_per_group") * block;
 }
 
@@ -44,6 +45,7 @@ Arithmetic::Constants PackedFilter::constants(const Expr& column) const {
 namespace {
 
 Tensor input_of(Kernel& kernel, const Parameters& parameters, const Arithmetic& arithmetic, int lanes) {
+    if (contract::stages_inputs(parameters.tile)) lanes = contract::kStagedLanes;
     const int aligned = parameters.tile.aligned_input ? lanes : 1;
     Tensor input(kernel, "input", arithmetic.in_words ? Halide::UInt(32) : stored_type(parameters.type),
                  parameters.layout, aligned);
@@ -77,7 +79,8 @@ Expr Filter::gathered_word(const Tensor::At& at, const Expr& wanted) const {
 
 Expr Filter::padded(const Tensor::At& at, const Expr& wanted) const {
     // The batch is the output's, so that reads and writes share that guard.
-    const Expr inside = wanted && output.contains(at, 3) && input.contains({at[0], at[1], at[2]}, 1);
+    const Expr has_channel = overhangs_channels() ? wanted && input.contains({at[0]}) : wanted;
+    const Expr inside = has_channel && output.contains(at, 3) && input.contains({at[0], at[1], at[2]}, 1);
     const Expr whole = input.read_if(inside, at, arithmetic.padding);
     const bool may_gather = arithmetic.in_words && input.lanes() == 1 && parameters_.type != DataType::f32;
     return arithmetic.input(may_gather ? select(flag("has_words"), whole, gathered_word(at, inside)) : whole);

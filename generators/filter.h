@@ -2,6 +2,7 @@
 // three give or take the numbers of one `Arithmetic`.
 #pragma once
 
+#include "contract/stacks.h"
 #include "generators/arithmetic.h"
 
 namespace halops::generators {
@@ -42,6 +43,8 @@ public:
 
     // The input with zeros all round it. `wanted` must imply that the channel exists.
     Expr padded(const Tensor::At& at, const Expr& wanted = always()) const;
+    // For a channel that a work item was given.
+    Expr is_in_output(const Tensor::At& at) const { return output.contains(at, overhangs_channels() ? 0 : 1); }
     // From a sum to the stored value that belongs at `at`, if that is `inside` the output.
     Expr finish(const Expr& sum, const Expr& column, const Tensor::At& at, const Expr& inside) const;
 
@@ -50,6 +53,8 @@ public:
     const PackedFilter packed;
 
 private:
+    // As a work group that stages its inputs does. The guards then cover the channel too.
+    bool overhangs_channels() const { return contract::stages_inputs(parameters_.tile); }
     Expr gathered_word(const Tensor::At& at, const Expr& wanted) const;
 
     Kernel& kernel_;

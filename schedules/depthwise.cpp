@@ -4,6 +4,7 @@
 #include "schedules/depthwise.h"
 
 #include "contract/stacks.h"
+#include "schedules/stacks.h"
 
 namespace halops::schedules {
 
@@ -17,46 +18,6 @@ Func hold(Func stage, const LoopLevel& level, int channels) {
     return stage.vectorize(at[0]).unroll(at[1]).unroll(at[2]);
 }
 
-// A group takes a stack of patches, so that the rows which they share are in its cache.
-LoopLevel in_stacks(DepthwiseStages& stages, const Tile& tile) {
-    const Var across("across");
-    stages.store.split(stages.c, stages.c, across, tile.threads, TailStrategy::GuardWithIf);
-    return number_work_items(stages.store, {across, stages.y, stages.x, stages.c, stages.n}, tile.threads * tile.stack);
-}
-
-// The same, but the group first copies all of its inputs to local memory, widened and padded. Its items then read them
-// with no guards.
-LoopLevel in_staged_stacks(DepthwiseStages& stages, const Tile& tile) {
-    const Var c = stages.c, x = stages.x, y = stages.y;
-    const Var across("across"), down("down"), block("block"), quad("quad"), place("place"), turn("turn");
-    stages.store.split(c, c, across, tile.threads, kOverhang)
-        .split(y, y, down, tile.stack, kOverhang)
-        .reorder(across, down, c, x, y, stages.n)
-        .fuse(c, x, block)
-        .fuse(block, y, block)
-        .fuse(block, stages.n, block)
-        .gpu_blocks(block)
-        .gpu_threads(across, down);
-
-    const auto under = [&](int outputs) { return (outputs - 1) * tile.stride + tile.kernel; };
-    Func staged = stages.source.compute_at(stages.store, block).store_in(MemoryType::GPUShared);
-    staged.bound_extent(c, tile.channels * tile.threads)
-        .bound_extent(x, under(tile.columns))
-        .bound_extent(y, under(tile.rows * tile.stack))
-        .bound_extent(stages.n, 1);
-    staged.split(c, c, quad, contract::kStagedLanes, kOverhang)
-        .vectorize(quad)
-        .fuse(c, x, place)
-        .fuse(place, y, place)
-        .split(place, turn, place, tile.threads * tile.stack, TailStrategy::GuardWithIf)
-        .split(place, down, across, tile.threads, TailStrategy::GuardWithIf)
-        .reorder(turn, across, down)
-        .unroll(turn)
-        .gpu_threads(across, down);
-    stages.source = staged.in();
-    return {stages.store, across};
-}
-
 }  // namespace
 
 int depthwise_lanes(const Parameters& parameters) {
@@ -67,11 +28,7 @@ int depthwise_lanes(const Parameters& parameters) {
                "fast: only for f16, and for u8 with a fixed window of up to 8");
     check_rule(!parameters.has_texture() || lanes == 4, "channels: a depthwise texture needs exactly 4");
     check_rule(lanes <= 8 && (lanes & (lanes - 1)) == 0, "channels: it must be 1, 2, 4 or 8");
-    const Tile& tile = parameters.tile;
-    check_rule(!contract::stages_inputs(tile) ||
-                   (parameters.is_float() && !tile.fast && tile.aligned_input && lanes <= contract::kStagedLanes &&
-                    tile.threads * lanes % contract::kStagedLanes == 0),
-               "local: a stack needs exact floats, aligned_input, at most 4 channels, and a multiple of 4 in a group");
+    check_stack(parameters);
     return lanes;
 }
 
@@ -94,15 +51,14 @@ void sum_windows_in_registers(DepthwiseStages& stages, const LoopLevel& level, c
 void depthwise(lowering::Kernel& kernel, DepthwiseStages& stages, const Parameters& parameters) {
     const Tile& tile = parameters.tile;
     const Var c = stages.c, x = stages.x, y = stages.y, lane("lane"), column("column"), row("row");
-    const bool is_staged = contract::stages_inputs(tile);
     take_channels(kernel, lane, tile.channels);
     // Unlike the output's own guards, these nest. NVIDIA's compiler then issues a patch's reads before its first store.
-    stages.store.tile(x, y, column, row, tile.columns, tile.rows, is_staged ? kOverhang : TailStrategy::GuardWithIf)
+    stages.store
+        .tile(x, y, column, row, tile.columns, tile.rows,
+              contract::stages_inputs(tile) ? kOverhang : TailStrategy::GuardWithIf)
         .reorder(lane, column, row, c, x, y);
     stages.store.unroll(column).unroll(row);
-    const LoopLevel per_item = is_staged        ? in_staged_stacks(stages, tile)
-                               : tile.stack > 1 ? in_stacks(stages, tile)
-                                                : number_work_items(stages.store, parameters);
+    const LoopLevel per_item = tile.stack > 1 ? in_stacks(stages, tile) : number_work_items(stages.store, parameters);
 
     // All of the patch's results come before its first store, which may overwrite an operand.
     hold(stages.result, per_item, tile.channels).bound_extent(x, tile.columns).bound_extent(y, tile.rows);

@@ -77,7 +77,8 @@ public:
         const auto [entry, is_new] = choices_.try_emplace(std::move(key));
         Choice& choice = entry->second;
         if (is_new) {
-            HALOPS_LET(chosen, select(node, target_, options_, rejections_));
+            // A longer launch may run while the host enqueues the short ones round it, so it wins a near tie.
+            HALOPS_LET(chosen, select(node, target_, options_, rejections_, empty_launch_us(*target_.profile) / 5));
             choice = std::move(chosen);
             choice.selection.candidates.clear();
             for (size_t i = 0; i < choice.program.launches.size(); ++i)
@@ -110,7 +111,7 @@ private:
     // Each buffer that a kernel is given adds to the time of its launch, even the same one again. A long launch is
     // better off knowing that its arrays do not overlap, and an unspecialized one sharing its program.
     void pool_scratch(Launch& launch) const {
-        if (!options_.specialize || !is_short(launch.info, *target_.profile)) return;
+        if (!options_.specialize || launch.info.estimate_us >= 2 * empty_launch_us(*target_.profile)) return;
         for (auto& [name, array] : launch.bindings.arrays) {
             if (is_scratch(array.place)) array.sharing = Sharing::pooled;
         }

@@ -59,12 +59,11 @@ void price(LaunchInfo& launch, const Work& work, const Recording& geometry, cons
     double time = std::cbrt(cube(bound("issue.")) + cube(bound("latency.")) + cube(bound("memory."))) + bound("fixed.");
     if (profile.weights_are_its_own) time *= weight_of(*profile.weights, work.family, "factor." + launch.schedule, 1);
     if (work.stages_operands) time *= target.device.dedicated_local_memory ? profile.local_memory_factor : 4;
-    // Back to back, even an empty launch takes its time.
-    launch.estimate_us = std::hypot(time, weight_of(*profile.weights, "", "launch"));
+    launch.estimate_us = std::hypot(time, empty_launch_us(profile));
 }
 
-bool is_short(const LaunchInfo& launch, const Profile& profile) {
-    return launch.estimate_us < 2 * weight_of(*profile.weights, "", "launch");
+double empty_launch_us(const Profile& profile) {
+    return weight_of(*profile.weights, "", "launch");
 }
 
 }  // namespace halops::detail

@@ -23,7 +23,7 @@ struct Work {
 // Fills in the launch's family, terms and estimate.
 void price(LaunchInfo& launch, const Work& work, const Recording& geometry, const Target& target);
 
-// Whether the host's time to enqueue it is much of its estimate.
-bool is_short(const LaunchInfo& launch, const Profile& profile);
+// Back to back, even an empty launch takes so many microseconds.
+double empty_launch_us(const Profile& profile);
 
 }  // namespace halops::detail

@@ -54,9 +54,11 @@ std::string tuned_schedule(const Node& node, const Target& target, const Options
     return {};
 }
 
-Entry entry_for(const Implementation& implementation, Result<Program> program) {
+Entry entry_for(const Implementation& implementation, Result<Program> program, double extra_launch_us) {
     const Variant* first = program.ok() ? program->launches[0].variant : implementation.variant;
-    const double cost = program.ok() ? program->estimate_us() : HUGE_VAL;
+    const double cost =
+        program.ok() ? program->estimate_us() + extra_launch_us * static_cast<double>(program->launches.size() - 1)
+                     : HUGE_VAL;
     return {&implementation, std::move(program), first != nullptr ? first->storage : WeightStorage::buffer, cost};
 }
 
@@ -127,7 +129,8 @@ Result<Program> plan_program(const Implementation& implementation, const Node& n
     return std::move(planner.program());
 }
 
-Result<Choice> select(const Node& node, const Target& target, const Options& options, const Rejections& rejections) {
+Result<Choice> select(const Node& node, const Target& target, const Options& options, const Rejections& rejections,
+                      double extra_launch_us) {
     const StorageChoice rule = storage_rule(node, target.device);
     HALOPS_TRY(check_request(node, target.device, options, rule));
 
@@ -135,8 +138,8 @@ Result<Choice> select(const Node& node, const Target& target, const Options& opt
     std::vector<Entry> entries;
     for (const Implementation& way : implementations) {
         const Status storage = way.variant != nullptr ? check_storage(*way.variant, options, rule) : Status();
-        entries.push_back(
-            entry_for(way, storage.ok() ? plan_program(way, node, target, options, rejections) : storage));
+        entries.push_back(entry_for(way, storage.ok() ? plan_program(way, node, target, options, rejections) : storage,
+                                    extra_launch_us));
     }
 
     const bool is_forced = !options.schedule.empty();

@@ -10,8 +10,9 @@ struct Choice {
     Selection selection;
 };
 
-Result<Choice> select(const Node& node, const Target& target, const Options& options,
-                      const Rejections& rejections = {});
+// `extra_launch_us` counts against each launch after an implementation's first.
+Result<Choice> select(const Node& node, const Target& target, const Options& options, const Rejections& rejections = {},
+                      double extra_launch_us = 0);
 
 // The implementation of this name, or the successor of a retired one. Null if there is neither.
 const Implementation* find_implementation(const Node& node, const std::vector<Implementation>& among,
