@@ -226,7 +226,9 @@ class Report:
         return dict(gains)
 
     def models(self) -> None:
-        gains = [[name, geometric_mean(values), min(values)] for name, values in self.model_gains().items()]
+        gains: list[list[Cell]] = [
+            [name, geometric_mean(values), min(values)] for name, values in self.model_gains().items()
+        ]
         table("Whole models, as geometric means", ["", "torch.compile / ours", "its lowest model"], gains)
         ours, peer = self.times("models"), self.times("torch_compile")
         rows: list[list[Cell]] = [

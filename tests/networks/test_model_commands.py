@@ -75,8 +75,8 @@ def test_explain_check_bench_and_tune_take_a_model(command, tmp_path):
 @pytest.mark.parametrize(("kept", "saved"), [("two_launches", "15.0"), ("3x3_64x32", "40.0")])
 def test_tune_counts_a_block_once_and_its_parts_only_while_they_run(command, tmp_path, kept, saved):
     m = Model()
-    x = m.Transpose(m.input(1, 4, 4, 4), perm=[0, 3, 1, 2])
-    model = m.finish(m.Transpose(m.conv(m.conv(x, 4, 4, 3, groups=4), 4, 4), perm=[0, 2, 3, 1]))
+    x = m.Transpose(m.input(1, 8, 8, 256), perm=[0, 3, 1, 2])
+    model = m.finish(m.Transpose(m.conv(m.conv(x, 256, 256, 3, groups=256), 256, 256), perm=[0, 2, 3, 1]))
     explained = json.loads(command("explain", model, "--format", "json"))[0]
     parts = [launch["problem"] for launch in explained["launches"]]
     assert len(parts) == 2, "a CPU device runs this block in two launches"

@@ -132,7 +132,7 @@ def test_an_operator_runs_on_arrays():
 def test_explain_bench_and_devices_return_data():
     model, problem = build(resnet)[0].SerializeToString(), "depthwise h=8 c=8 kernel=3"
     assert halops.explain(problem, profile="mali")["storage"] == "texture"
-    assert halops.explain(model, type="f16")["launches"][2]["nodes"][-1] == "Relu2"
+    assert halops.explain(model, type="f16")["launches"][1]["nodes"][-1] == "Relu2"
     [device] = [device for device in halops.devices() if device["is_default"]]
     for row in halops.bench(problem, schedule="general", min_time=0.001), halops.bench(model, min_time=0.001):
         assert row["time_us"] > 0 and row["error"] < 1e-4 and row["device"] == device["name"]
