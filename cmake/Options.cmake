@@ -68,6 +68,11 @@ foreach(needs "squeeze_excite;squeeze;conv;reduce;post_ops"
     endif()
 endforeach()
 list(TRANSFORM halops_types REPLACE s8 u8)
+# Squeeze-and-excite's small layers are f32, even in f16.
+set(halops_borrowed_variants "")
+if(squeeze_excite IN_LIST halops_operators AND f16 IN_LIST halops_types)
+    set(halops_borrowed_variants "conv general f32" "pack_weights general f32")
+endif()
 
 cmake_dependent_option(HALOPS_BUILD_TESTS "Build the examples and the tests, which need every variant" ${PROJECT_IS_TOP_LEVEL}
     "HALOPS_BUILD_TOOLS;HALOPS_BUILD_ONNX;NOT HALOPS_PRESET;NOT all_operators;NOT all_types;NOT CMAKE_CROSSCOMPILING" OFF)

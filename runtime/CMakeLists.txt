@@ -15,7 +15,8 @@ function(variant generator schedule)
         set(arg_TYPES ${arg_MOBILE})
     endif()
     foreach(type IN LISTS arg_TYPES)
-        if(generator IN_LIST halops_operators AND (type IN_LIST halops_types OR generator IN_LIST halops_typeless_generators))
+        if(generator IN_LIST halops_operators AND (type IN_LIST halops_types OR generator IN_LIST halops_typeless_generators
+                                                   OR "${generator} ${schedule} ${type}" IN_LIST halops_borrowed_variants))
             halops_add_variant(halops_variants ${generator} ${schedule}
                 TYPES ${type} LAYOUTS ${arg_LAYOUTS} STORAGES ${arg_STORAGES} TILE ${arg_TILE})
         endif()

@@ -59,6 +59,20 @@ TEST(SqueezeExcite, SqueezedChannelsPastTheLastAddNothing) {
         EXPECT_THAT(trial.run(trial.create({schedule})).values(), testing::Each(0.25)) << schedule;
 }
 
+TEST(SqueezeExcite, InF16NothingBetweenTheLaunchesIsRounded) {
+    // The mean, 1 + 2^-11, is no half, and nor is the first layer's result, 2^17. The gate is then 1.
+    const Problem layer = problem("squeeze_excite h=1 w=2 c=4 squeezed=1 type=f16 mid=linear:65536:0");
+    Sample data;
+    data.input = {DataType::f16, {1, 0, 0, 0, 1 + 0x1p-10, 0, 0, 0}};
+    data.weights = {DataType::f16, {4096, 0, 0, 0}};
+    data.bias = {DataType::f16, std::vector<double>{-4096}};
+    data.pointwise_weights = {DataType::f32, std::vector<double>(4, 0x1p-17)};
+    data.pointwise_bias = {DataType::f16, std::vector<double>(4, 0)};
+    Trial trial(context(), layer, data);
+    for (const std::string& schedule : applicable_schedules(layer))
+        EXPECT_EQ(trial.run(trial.create({schedule})).values(), data.input.values()) << schedule;
+}
+
 TEST(SqueezeExcite, ANanReachesAllOfItsImageAndNoOther) {
     const Problem layer = problem(kGated);
     Sample data = sample(layer);

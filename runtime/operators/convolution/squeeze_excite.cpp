@@ -64,7 +64,6 @@ Result<Node> squeeze_excite_node(const SqueezeExciteDesc& desc) {
     add_chain(node, desc.post_ops);
     add_filter_arrays(node, first.as<Filter>(), kFirstFilter);
     add_filter_arrays(node, second.as<Filter>(), kSecondFilter);
-    if (desc.input.type == DataType::f16) node.tolerance *= 4;  // Four launches round four times.
     return node;
 }
 
@@ -147,17 +146,47 @@ Status plan_in_blocks(Planner& planner, const Variant& squeeze, const Variant& e
     return launch(excite, {shape, tile, filling}, {}, 1 + static_cast<double>(node.inputs.size()), count + channels);
 }
 
+// A constant with the f16 values of a given array, as f32.
+Result<Place> widened(Planner& planner, Place given, int64_t count) {
+    HALOPS_LET(halves, pack_values(planner, DataType::f16, count, given));
+    HALOPS_LET(floats, planner.constant(4 * count));
+    HALOPS_LET(cast, make_node(PostOpsDesc{TensorDesc::nhwc(DataType::f16, 1, 1, 1, count), {}, {}, DataType::f32}));
+    HALOPS_TRY(planner.compute(cast, {halves, floats}, {}, WeightStorage::automatic));
+    Program& program = planner.program();
+    program.packing.push_back(std::move(program.launches.back()));
+    program.launches.pop_back();
+    return floats;
+}
+
+// Returns where its result is.
+Result<Place> compute_layer_in_f32(Planner& planner, const Filter& layer, const FilterArrays& arrays, Place input) {
+    std::vector<Place> constants = given_arrays(planner, arrays);
+    for (size_t i = 0; i < constants.size() && layer.input.type == DataType::f16; ++i) {
+        HALOPS_LET(floats, widened(planner, constants[i], layer.out_channels() * (i == 0 ? layer.terms() : 1)));
+        constants[i] = floats;
+    }
+    Conv2dDesc desc{layer.desc, layer.out_channels()};
+    desc.input.type = DataType::f32;
+    HALOPS_LET(node, make_node(desc));
+    const Place output = planner.scratch(node.output.footprint.bytes());
+    HALOPS_TRY(planner.compute(node, {input, output}, constants, WeightStorage::automatic));
+    return output;
+}
+
+// All between the first launch and the last is f32: a gate multiplies a whole channel, and would magnify each rounding.
+// The kernels of those two take each array in a type of its own.
 Status plan_four_launches(Planner& planner) {
-    const auto& [desc, mean, first, second, product] = planner.node().as<Gated>();
-    const auto result_of = [&](const Node& node) { return planner.scratch(node.output.footprint.bytes()); };
-    const Place means = result_of(mean), squeezed = result_of(first), gates = result_of(second);
-    const WeightStorage storage = WeightStorage::automatic;
-    HALOPS_TRY(planner.compute(mean, {Planner::input(), means}, {}, storage));
-    HALOPS_TRY(planner.compute(first, {means, squeezed}, given_arrays(planner, kFirstFilter), storage));
-    HALOPS_TRY(planner.compute(second, {squeezed, gates}, given_arrays(planner, kSecondFilter), storage));
+    auto [desc, mean, first, second, product] = planner.node().as<Gated>();
+    for (Port* port : {&mean.output, &product.inputs[1]})
+        *port = {port->role, {DataType::f32, port->desc.layout, port->desc.shape}};
+
+    const Place means = planner.scratch(mean.output.footprint.bytes());
+    HALOPS_TRY(planner.compute(mean, {Planner::input(), means}, {}, WeightStorage::automatic));
+    HALOPS_LET(squeezed, compute_layer_in_f32(planner, first.as<Filter>(), kFirstFilter, means));
+    HALOPS_LET(gates, compute_layer_in_f32(planner, second.as<Filter>(), kSecondFilter, squeezed));
     std::vector<Place> bound = planner.ports();
     bound.insert(bound.begin() + 1, gates);
-    return planner.compute(product, bound, {}, storage);
+    return planner.compute(product, bound, {}, WeightStorage::automatic);
 }
 
 std::vector<Implementation> squeeze_excite_implementations(const Node& node, const Target& target) {

@@ -31,10 +31,7 @@ Expected expect(const SqueezeExciteDesc& desc, const Sample& sample) {
         layer(squeezed, {1, shape.c, sample.pointwise_weights, sample.pointwise_bias, sample.scales}, desc.gate_ops);
     for (int64_t i = 0; i < output.elements(); ++i) values[i] *= gates[channel_of(i)];
 
-    Expected expected{output, std::move(values), desc.post_ops};
-    // Four launches store the three tensors between them in the output's type.
-    if (output.type == DataType::f16) expected.tolerance = Tolerance{4e-3, 4e-3};
-    return expected;
+    return {output, std::move(values), desc.post_ops};
 }
 
 }  // namespace halops::tools::reference
