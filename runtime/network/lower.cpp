@@ -76,19 +76,19 @@ public:
 
         const auto [entry, is_new] = choices_.try_emplace(std::move(key));
         Choice& choice = entry->second;
+        const size_t first_launch = program.launches.size();
         if (is_new) {
             // A longer launch may run while the host enqueues the short ones round it, so it wins a near tie.
             HALOPS_LET(chosen, select(node, target_, options_, rejections_, empty_launch_us(*target_.profile) / 5));
             choice = std::move(chosen);
             choice.selection.candidates.clear();
             for (size_t i = 0; i < choice.program.launches.size(); ++i)
-                result_.distinct_launches.push_back(program.launches.size() + i);
+                result_.distinct_launches.push_back(first_launch + i);
             for (size_t i = 0; i < choice.program.packing.size(); ++i)
                 result_.distinct_packing.push_back(program.packing.size() + i);
         }
         program.append(choice.program, bound, given);
-        for (size_t i = 1; i <= choice.program.launches.size(); ++i)
-            pool_scratch(*(program.launches.end() - static_cast<ptrdiff_t>(i)));
+        for (size_t i = first_launch; i < program.launches.size(); ++i) pool_scratch(program.launches[i]);
         result_.plan.steps.push_back({step.problem, step.names, choice.selection.schedule, choice.selection.launches});
         return {};
     }

@@ -1,6 +1,4 @@
 // mean over the pixels -> 1x1 convolution -> 1x1 convolution -> product with the same input   becomes   one operator
-#include <algorithm>
-
 #include "runtime/rewrites/rewrites.h"
 
 namespace halops::detail {
@@ -14,7 +12,7 @@ bool is_same_view(const TensorDesc& a, const TensorDesc& b) {
 const Step* writer_of_rows(const Editor& editor, const Step& reader, size_t port, int64_t images) {
     const Step* writer = editor.only_writer(reader.inputs[port]);
     const TensorDesc& read = reader.ports[port];
-    const bool is_whole = writer != nullptr && !writer->concatenation && writer->result.type == read.type &&
+    const bool is_whole = writer != nullptr && writer->result.type == read.type &&
                           writer->result.shape.c == read.shape.c && writer->result.elements() == read.elements();
     return is_whole && read.elements() == images * read.shape.c ? writer : nullptr;
 }

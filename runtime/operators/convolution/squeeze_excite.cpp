@@ -1,7 +1,6 @@
 // Squeeze-and-excite: a mean, two 1x1 nodes and a product, one after the other or in the two launches of
 // generators/squeeze_excite.cpp.
 #include <algorithm>
-#include <cmath>
 
 #include "runtime/operators/chain.h"
 #include "runtime/operators/convolution/weights.h"
