@@ -56,6 +56,12 @@ Status check_overlap(const Port& port, bool is_input, const Placement& placed, c
                    port.may_be_output ? "without being exactly the input" : "and this operator cannot run in place");
 }
 
+Status check_buffers_apart(const char* role, const Placement& written, const char* other_role, const Placement& other) {
+    if (written.allocation != other.allocation) return {};
+    return invalid(role, ": it is in the same buffer as ", other_role,
+                   ", which a schedule that reads an image does not allow; create it with InputStorage::buffer");
+}
+
 }  // namespace
 
 Result<std::vector<Array>> check_weights(const Task& task, const Weights& weights, cl_context context) {
@@ -72,7 +78,7 @@ Result<std::vector<Array>> check_weights(const Task& task, const Weights& weight
     return given;
 }
 
-Result<RunAddresses> check_tensors(const Task& task, const Footprint& workspace, const RunArgs& args,
+Result<RunAddresses> check_tensors(const Task& task, const Footprint& workspace, bool reads_images, const RunArgs& args,
                                    cl_context context) {
     const size_t operands = task.inputs.size() - 1 + task.more_outputs.size();
     if (args.operands.size() != operands)
@@ -109,6 +115,7 @@ Result<RunAddresses> check_tensors(const Task& task, const Footprint& workspace,
         addresses.bound[i + 1] = address_of(args.operands[i - 1], port.desc.type);
         inputs[i] = placed;
     }
+    if (reads_images) HALOPS_TRY(check_buffers_apart("output", output, "the input", inputs[0]));
     if (workspace.axes.empty()) return addresses;
 
     if (args.workspace.memory == nullptr)
@@ -118,28 +125,13 @@ Result<RunAddresses> check_tensors(const Task& task, const Footprint& workspace,
         const Port& port = i < task.inputs.size() ? task.inputs[i] : task.more_outputs[i - task.inputs.size()];
         if (share_a_byte(scratch, inputs[i]))
             return invalid("workspace: it shares elements with ", i == 0 ? "the input" : port.role);
+        if (reads_images)
+            HALOPS_TRY(check_buffers_apart("workspace", scratch, i == 0 ? "the input" : "an operand", inputs[i]));
     }
     if (share_a_byte(scratch, output)) return invalid("workspace: it shares elements with the output");
+    if (reads_images) HALOPS_TRY(check_buffers_apart("workspace", scratch, "the output", output));
     addresses.workspace = address_of(args.workspace, workspace.type);
     return addresses;
-}
-
-Status check_buffers_apart(const RunArgs& args, bool has_workspace, cl_context context) {
-    const auto check_pair = [&](const char* role, const Tensor& written, const char* other_role,
-                                const Tensor& other) -> Status {
-        HALOPS_LET(first, inspect(role, written.memory, context));
-        HALOPS_LET(second, inspect(other_role, other.memory, context));
-        if (first.allocation != second.allocation) return {};
-        return invalid(role, ": it is in the same buffer as ", other_role,
-                       ", which a schedule that reads an image does not allow; create it with InputStorage::buffer");
-    };
-    HALOPS_TRY(check_pair("output", args.output, "the input", args.input));
-    if (!has_workspace) return {};
-    HALOPS_TRY(check_pair("workspace", args.workspace, "the input", args.input));
-    HALOPS_TRY(check_pair("workspace", args.workspace, "the output", args.output));
-    for (const Tensor& operand : args.operands)
-        HALOPS_TRY(check_pair("workspace", args.workspace, "an operand", operand));
-    return {};
 }
 
 }  // namespace halops::detail

@@ -17,12 +17,9 @@ struct RunAddresses {
     Address workspace;
 };
 
-// `workspace` has no axes if the program needs none.
-Result<RunAddresses> check_tensors(const Task& task, const Footprint& workspace, const RunArgs& args,
+// `workspace` has no axes if the program needs none. No launch may write a buffer whose image or sub-buffer it uses. So
+// if the program reads images, the input must not be in the output's buffer, nor any tensor in the workspace's.
+Result<RunAddresses> check_tensors(const Task& task, const Footprint& workspace, bool reads_images, const RunArgs& args,
                                    cl_context context);
-
-// For a program that reads images, and tensors that have been checked. No launch may write a buffer whose image or
-// sub-buffer it uses, so the input must not be in the output's, nor any tensor in the workspace's.
-Status check_buffers_apart(const RunArgs& args, bool has_workspace, cl_context context);
 
 }  // namespace halops::detail

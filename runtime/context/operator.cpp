@@ -71,9 +71,8 @@ Status Operator::run(cl_command_queue queue, const RunArgs& args) const try {
     HALOPS_LET(state, OperatorState::of(*this));
     const OpenDevice& device = *state->context->device;
     HALOPS_TRY(device.check_queue(queue));
-    HALOPS_LET(addresses, check_tensors(state->task, state->workspace, args, device.context()));
-    if (state->executable->program().reads_images())
-        HALOPS_TRY(check_buffers_apart(args, !state->workspace.axes.empty(), device.context()));
+    const bool reads_images = state->executable->program().reads_images();
+    HALOPS_LET(addresses, check_tensors(state->task, state->workspace, reads_images, args, device.context()));
     return state->executable->enqueue(queue, {addresses.bound.data(), &addresses.workspace},
                                       {args.wait_for, args.done, args.launch_events});
 }

@@ -95,6 +95,18 @@ TEST(InputImages, AreMadeOnceForEachBufferAndFollowIt) {
     }
 }
 
+TEST(InputImages, CostNoFurtherQueriesOnceTheyAreMade) {
+    const Buffer input = upload(std::vector<float>(64)), output = upload(std::vector<float>(16));
+    const auto queries_for = [&](InputStorage storage) {
+        const Operator layer = create(problem(kSmallPool), with_input(storage));
+        require(layer.run(queue(), {input, output}));
+        const int before = interposer().memory_queries;
+        require(layer.run(queue(), {input, output}));
+        return interposer().memory_queries - before;
+    };
+    EXPECT_EQ(queries_for(InputStorage::image), queries_for(InputStorage::buffer));
+}
+
 TEST(InputImages, AreRefusedForABufferThatIsWrittenOrTooLong) {
     context();  // The shared context must know the real device.
     interposer().buffer_image_pixels = 20;
