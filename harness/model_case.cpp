@@ -69,4 +69,18 @@ std::vector<NetworkPlan::Step> steps_of(const Context& context, const ModelCase&
     return steps;
 }
 
+NetworkVerdict judge_model(const Context& context, const ModelCase& model, uint32_t seed,
+                           const std::function<std::vector<HostArray>()>& run) {
+    NetworkVerdict worst;
+    for (const ModelCase& stage : model.stages(seed)) {
+        const std::vector<NamedArray> inputs = stage.inputs(seed);
+        const NetworkVerdict verdict = judge_network(context, *stage.graph, stage.options, arrays_in(inputs),
+                                                     model.graph ? run() : stage.trial(context, inputs).run());
+        worst.error = std::max(worst.error, verdict.error);
+        if (verdict.reference_movement) worst.reference_movement = verdict.reference_movement;
+        if (worst.failure.empty()) worst.failure = verdict.failure;
+    }
+    return worst;
+}
+
 }  // namespace halops::harness

@@ -1,8 +1,10 @@
 // A model with its options and the shapes of its inputs, as it is checked and tuned.
 #pragma once
 
+#include <functional>
 #include <map>
 
+#include "harness/network_check.h"
 #include "harness/session_trial.h"
 
 namespace halops::harness {
@@ -30,5 +32,10 @@ ModelCase model_case(const std::string& name, const Model& model, const Shapes& 
 
 // What it would run in this context.
 std::vector<NetworkPlan::Step> steps_of(const Context& context, const ModelCase& model);
+
+// Judges what `run` gives, which is the model's outputs on the inputs of this seed. A model that has stages is judged a
+// stage at a time instead, each on the reference's inputs. The verdict has the largest error, and the first failure.
+NetworkVerdict judge_model(const Context& context, const ModelCase& model, uint32_t seed,
+                           const std::function<std::vector<HostArray>()>& run);
 
 }  // namespace halops::harness

@@ -15,7 +15,8 @@ namespace {
 constexpr uint32_t kSeed = 1;
 
 ModelCase case_of(const Opened& opened, const Span<halops_array>& inputs) {
-    const std::vector<Declaration>& declared = opened.model.inputs();
+    if (!opened.model) refuse("session: to be checked or tuned, it must be opened with keep_model");
+    const std::vector<Declaration>& declared = opened.model->inputs();
     Shapes shapes = opened.shapes;
     std::map<size_t, const halops_array*> by_index;
     for (const halops_array& array : inputs) {
@@ -28,7 +29,7 @@ ModelCase case_of(const Opened& opened, const Span<halops_array>& inputs) {
         if (array.extents != nullptr || array.rank > 0) shapes[name] = shape_in(name, array.extents, array.rank);
     }
 
-    ModelCase model = model_case("the model", opened.model, shapes, opened.options);
+    ModelCase model = model_case("the model", *opened.model, shapes, opened.options);
     for (const auto& [index, array] : by_index) {
         if (array->host == nullptr && array->host_bytes == 0) continue;
         const Graph::Value value{declared[index].type, model.shapes[index]};
@@ -63,18 +64,9 @@ halops_status* halops_session_check(const halops_session* session, const halops_
         const halops_check_args given = read_sized("args", args);
         const ModelCase model = case_of(*own, {"inputs", given.inputs, given.input_count});
         const Context context = own->session.context();
-        const std::vector<HostArray> whole = outputs_of(own->session, model.inputs(kSeed));
+        std::vector<HostArray> whole = outputs_of(own->session, model.inputs(kSeed));
 
-        NetworkVerdict worst;
-        // A model that has stages is judged a stage at a time, each on the reference's inputs.
-        for (const ModelCase& stage : model.stages(kSeed)) {
-            const std::vector<NamedArray> inputs = stage.inputs(kSeed);
-            const NetworkVerdict verdict = judge_network(context, *stage.graph, stage.options, arrays_in(inputs),
-                                                         model.graph ? whole : stage.trial(context, inputs).run());
-            worst.error = std::max(worst.error, verdict.error);
-            if (verdict.reference_movement) worst.reference_movement = verdict.reference_movement;
-            if (worst.failure.empty()) worst.failure = verdict.failure;
-        }
+        const NetworkVerdict worst = judge_model(context, model, kSeed, [&] { return whole; });
         give(given.error, worst.error);
         give<int32_t>(given.ill_conditioned, worst.reference_movement ? 1 : 0);
         if (!worst.failure.empty()) throw Failure{HALOPS_WRONG_RESULT, worst.failure};

@@ -34,7 +34,8 @@ halops_status* open_session(const halops_context* context, const halops_options*
         const Session made = check(Session::create(model, own));
         const Shapes shapes = shapes_in(given);
         if (!shapes.empty()) check(made.prepare(shapes));
-        *session = Sessions::add(std::make_shared<const Opened>(made, model, own, shapes));
+        const std::optional<Model> kept = given.keep_model != 0 ? std::optional(model) : std::nullopt;
+        *session = Sessions::add(std::make_shared<const Opened>(made, kept, own, shapes));
     });
 }
 

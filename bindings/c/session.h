@@ -6,7 +6,7 @@
 namespace halops::c {
 
 struct Opened {
-    Opened(Session made, Model model, NetworkOptions options, Shapes shapes)
+    Opened(Session made, std::optional<Model> model, NetworkOptions options, Shapes shapes)
         : session(std::move(made)), model(std::move(model)), options(std::move(options)), shapes(std::move(shapes)) {
         for (const auto* list : {&session.inputs(), &session.outputs()}) {
             for (const Declaration& one : *list) {
@@ -26,8 +26,8 @@ struct Opened {
     }
 
     Session session;
-    // What it was made from, for checking and tuning.
-    Model model;
+    // What it was made from, for checking and tuning. The model holds the weights, so it is here only on request.
+    std::optional<Model> model;
     NetworkOptions options;
     Shapes shapes;
 

@@ -111,6 +111,9 @@ typedef struct halops_options {
      * replayed. */
     int32_t no_images;
     int32_t no_replays;
+    /* If set, a session keeps the model in host memory, as halops_session_check and halops_session_tune need. Otherwise
+     * a model of fixed shapes is freed once its weights are on the device. */
+    int64_t keep_model;
 } halops_options;
 
 /* An input or an output. An operator's have four axes, in the order of its layout. Of a session's, an extent is -1
@@ -262,6 +265,8 @@ HALOPS_C_API halops_status* halops_session_run(const halops_session* session, co
                                                halops_results** results);
 /* Their outputs are those that were wanted, in that order, with their shapes and data. */
 HALOPS_C_API halops_status* halops_results_ports(const halops_results* results, const halops_ports** ports);
+
+/* The next two need a session that was opened with `keep_model`. */
 
 /* Runs the session, and compares its outputs with those of a plain evaluation on the CPU. If one is off, it fails with
  * HALOPS_WRONG_RESULT, and the message names the first node that is. It blocks. The args may be null. */

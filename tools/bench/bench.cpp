@@ -4,7 +4,6 @@
 #include <iostream>
 
 #include "harness/failure.h"
-#include "harness/network_check.h"
 #include "harness/records.h"
 #include "tools/bench/table.h"
 #include "tools/bench/workload.h"
@@ -54,7 +53,8 @@ public:
     void add(const ModelCase& model) {
         const SessionTrial trial = model.trial(context_, model.inputs(1));
         Row row{model.name, "network", "", true};
-        const Verdict verdict = settings_.skips_check ? Verdict{NAN, {}} : check(model, trial);
+        Verdict verdict{NAN, {}};
+        if (!settings_.skips_check) verdict = judge_model(context_, model, 1, [&] { return trial.run(); });
         row.error = verdict.error;
         for (const NetworkPlan::Step& step : trial.plan().steps) count_work(step.problem, row);
         if (!verdict.failure.empty()) {
@@ -71,18 +71,6 @@ public:
     bool failed() const { return failed_; }
 
 private:
-    // The worst of its stages.
-    Verdict check(const ModelCase& model, const SessionTrial& trial) const {
-        Verdict worst;
-        for (const ModelCase& stage : model.stages(1)) {
-            const std::vector<NamedArray> inputs = stage.inputs(1);
-            const Verdict own = judge_network(context_, *stage.graph, stage.options, arrays_in(inputs),
-                                              model.graph ? trial.run() : stage.trial(context_, inputs).run());
-            worst = {std::max(worst.error, own.error), worst.failure.empty() ? own.failure : worst.failure};
-        }
-        return worst;
-    }
-
     Row describe(const Case& problem, const Options& options) const {
         const Selection selection = require(explain(context_, problem.problem, options));
         Row row{problem.text, selection.schedule, to_string(selection.storage)};

@@ -191,6 +191,8 @@ static void try_session(const halops_context* context) {
     REFUSED(halops_session_run(session, &args, NULL), "session: it was released");
 }
 
+static const halops_options keeping = {.size = sizeof keeping, .keep_model = 1};
+
 static void try_check(const halops_context* context) {
     const int64_t extents[4] = {1, 2, 1, 1};
     float values[2] = {-1, 2};
@@ -200,10 +202,14 @@ static void try_check(const halops_context* context) {
     const halops_check_args args = {
         .size = sizeof args, .inputs = &input, .input_count = 1, .error = &error, .ill_conditioned = &ill_conditioned};
     const halops_shape shape = {"x", extents, 4};
-    const halops_options in_f16 = {.size = sizeof in_f16, .type = HALOPS_F16, .shapes = &shape, .shape_count = 1};
+    const halops_options in_f16 = {
+        .size = sizeof in_f16, .type = HALOPS_F16, .shapes = &shape, .shape_count = 1, .keep_model = 1};
     halops_session *session = NULL, *halves = NULL;
 
     OK(halops_session_parse(context, kModel, sizeof kModel, NULL, &session));
+    REFUSED(halops_session_check(session, &args), "keep_model");
+    EXPECT(halops_session_release(session) == HALOPS_OK);
+    OK(halops_session_parse(context, kModel, sizeof kModel, &keeping, &session));
     OK(halops_session_parse(context, kModel, sizeof kModel, &in_f16, &halves));
     REFUSED(halops_session_check(session, NULL), "it is dynamic");
     OK(halops_session_check(halves, NULL));
@@ -256,7 +262,7 @@ static void try_tuning(const halops_context* context) {
     FILE* notes = fopen(path, "w");
 
     EXPECT(notes != NULL && fputs("my notes", notes) >= 0 && fclose(notes) == 0);
-    OK(halops_session_parse(context, kModel, sizeof kModel, NULL, &session));
+    OK(halops_session_parse(context, kModel, sizeof kModel, &keeping, &session));
     expect_status(__LINE__, halops_session_tune(session, &args), HALOPS_CANCELLED, "cancelled");
     REFUSED(halops_session_tune(session, &args), path);
     EXPECT(strcmp(text_of(path), "my notes") == 0 && remove(path) == 0);
