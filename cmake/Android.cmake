@@ -5,7 +5,12 @@ add_link_options(LINKER:-z,max-page-size=16384,-z,common-page-size=16384)
 
 # Clang's -Os, which is CMake's choice, still makes much more code than GCC's.
 add_compile_options($<$<CONFIG:MinSizeRel>:-Oz>)
-add_link_options($<$<CONFIG:MinSizeRel>:LINKER:--icf=safe>)
+add_link_options($<$<CONFIG:MinSizeRel>:LINKER:--icf=safe,-O2>)
+
+# Since Android 6, the loader reads relocations in a packed form, which takes a sixth of the room.
+if(ANDROID_PLATFORM_LEVEL GREATER_EQUAL 23)
+    add_link_options(LINKER:--pack-dyn-relocs=android)
+endif()
 
 # The NDK has zlib. Of every other dependency halops needs only headers, so the build machine's own serve. Their folder
 # cannot go on the include path, as it also holds that machine's C library. So the build gets a folder of links.

@@ -30,6 +30,12 @@ halops_write_variant_table(halops_variants halops_builtin_variants)
 # size has a use for that.
 target_compile_options(halops_variants PRIVATE $<$<NOT:$<CONFIG:MinSizeRel>>:-O0>)
 
+# A build for size compiles each layer as one unit, which is smaller and takes less time in all.
+set(files_to_a_unit 12)
+if(CMAKE_BUILD_TYPE STREQUAL "MinSizeRel")
+    set(files_to_a_unit 0)
+endif()
+
 # layer(<folder> <what it uses>...). A layer's include path holds a link to its own folder, and it inherits the paths of
 # the layers that it uses. So including a header from any other does not compile.
 set(layers "")
@@ -42,7 +48,7 @@ function(layer path)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${path}/*.cpp)
     add_library(halops_${folder} OBJECT ${sources})
     # Most of a file's time goes in the standard library's templates, which files that are compiled together share.
-    set_target_properties(halops_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12
+    set_target_properties(halops_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${files_to_a_unit}
         POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
     target_include_directories(halops_${folder} PUBLIC ${root})
     target_link_libraries(halops_${folder} PUBLIC ${ARGN})

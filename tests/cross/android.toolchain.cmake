@@ -7,6 +7,7 @@ set(CMAKE_SYSTEM_NAME Android)
 set(CMAKE_SYSTEM_VERSION 1)  # This keeps CMake from looking for the rest of an NDK.
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(ANDROID TRUE)
+set(ANDROID_PLATFORM_LEVEL ${ANDROID_PLATFORM})
 
 set(CMAKE_SYSROOT ${ANDROID_NDK}/sysroot)
 set(CMAKE_LIBRARY_ARCHITECTURE aarch64-linux-gnu)
