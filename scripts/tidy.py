@@ -1,9 +1,9 @@
 """Runs clang-tidy on the given sources, many to a translation unit.
 
-Nearly all of clang-tidy's time goes into the headers of Halide, GoogleTest and the standard library. So the sources of
-one folder that share their flags are pasted into one file, which reads those headers once. They are pasted and not
-included because some checks look at the main file only. Pasting can cause findings of its own, so a finding counts
-only when its source, checked alone, has it too.
+Nearly all of clang-tidy's time goes into the headers of Halide, GoogleTest and the standard library. So the sources
+under each top folder are pasted into one file, which gets the flags of them all and reads those headers once. They are
+pasted and not included because some checks look at the main file only. Pasting can cause findings of its own, so a
+finding counts only when its source, checked alone, has it too.
 """
 
 import argparse
@@ -40,6 +40,12 @@ def without_unity(entry: dict[str, str]) -> list[dict[str, str]]:
     return [entry | {"file": source, "command": entry["command"].replace(entry["file"], source)} for source in sources]
 
 
+def flags_of(commands: list[str]) -> list[str]:
+    """Those of any of the commands, once each."""
+    joined = (re.sub(r" -isystem +", " -isystem", command) for command in commands)
+    return list(dict.fromkeys(flag for command in joined for flag in shlex.split(command)[1:]))
+
+
 class Tidy:
     def __init__(self, folder: Path, extra: list[str]) -> None:
         self.folder = folder
@@ -64,7 +70,7 @@ class Tidy:
                 return sorted({owners[int(line) - 1] for line in lines})
 
             # Private names may clash. The compiler finds that sooner than clang-tidy, and the later sources move out.
-            whole = [*flags, f"-iquote{sources[0].parent}"]
+            whole = [*flags, *dict.fromkeys(f"-iquote{source.parent}" for source in sources)]
             compiles, output = run(
                 "clang++-14", "-fsyntax-only", "-w", "-ferror-limit=0", *whole, *self.extra, unit.name
             )
@@ -77,8 +83,12 @@ class Tidy:
             if passed:
                 return True
             in_header = re.search(rf"(?m)^(?!{re.escape(unit.name)}:)\S+:\d+:\d+: error", output)
-            suspects = sources if in_header else blamed(output) or sources
-        return all([self.alone(source) for source in suspects])
+            suspects = [] if in_header else blamed(output)
+        if suspects:
+            return all([self.alone(source) for source in suspects])
+        # Any source may have brought the header in, and one is enough to show its finding.
+        half = len(sources) // 2
+        return self.together(sources[:half], flags) and self.together(sources[half:], flags)
 
 
 def main() -> None:
@@ -93,18 +103,18 @@ def main() -> None:
         entry["command"] = re.sub(r" -Winvalid-pch -include \S+", "", entry["command"])
     commands = {Path(entry["file"]).resolve(): re.sub(r" -[oc] \S+", "", entry["command"]) for entry in entries}
 
-    groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+    groups: dict[str, list[Path]] = defaultdict(list)
     for source in map(Path.resolve, arguments.sources):
         # For a source outside the build, clang-tidy borrows a neighbour's flags.
         shares = source in commands and not has_unused_alias(source)
-        groups[(source.parent, commands[source]) if shares else (source, "")].append(source)
+        groups[source.relative_to(Path.cwd()).parts[0] if shares else str(source)].append(source)
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         (Path(folder) / "compile_commands.json").write_text(json.dumps(entries))
         tidy = Tidy(Path(folder), arguments.flag)
-        largest_first = sorted(groups.items(), key=lambda group: -len(group[1]))
         jobs = [
-            pool.submit(tidy.together, sources, shlex.split(command)[1:]) for (_, command), sources in largest_first
+            pool.submit(tidy.together, sources, flags_of([commands.get(source, "") for source in sources]))
+            for sources in sorted(groups.values(), key=len, reverse=True)
         ]
         passed = all([job.result() for job in jobs])
     sys.exit(0 if passed else 1)
