@@ -379,6 +379,8 @@ rows(across_16_vector  4 4   16  16  PHONES reduce normalize)
 rows(across_1          1 4    1 256  PHONES reduce argmax normalize)
 rows(across_8          1 8    8  32)
 rows(general           1 1    1  16  PHONES reduce argmax normalize)
+# For a softmax over a few channels, as a detector has for each side of each box.
+variant(normalize along_4_vector ${any_type} TILE channels=4 columns=1 slices=4 threads=64 row_by_row=true)
 
 # held_<work items to a row>: each keeps 16 of the row's terms in registers.
 set(vectors_of_a_row TILE channels=4 row_by_row=true)
