@@ -81,10 +81,18 @@ void Layouts::write_with_tail(Node& node, const Numbering& numbering) {
     write(node.outputs[0], numbering);
 }
 
-void Layouts::add_image_node(Node node, Layout layout, OperationPtr operation) {
-    const AxisOrder order = layout == Layout::nhwc ? own_order(4) : AxisOrder{0, 2, 3, 1};
+void Layouts::add_image_node(Node node, Layout layout, OperationPtr operation, bool in_any_order) {
+    AxisOrder order = layout == Layout::nhwc ? own_order(4) : AxisOrder{0, 2, 3, 1};
     // A copy costs a convolution less than a slower schedule does.
     const Accepts accepts = operation->role() == Role::multiplies ? is_vector_tensor : is_tensor;
+    const auto needs_copy = [&](const AxisOrder& axes) {
+        const std::optional<Value> view = find(node.inputs[0]).transposed(axes);
+        return !view || !accepts(*view);
+    };
+    if (in_any_order && needs_copy(order)) {
+        const AxisOrder lying = order_of(node.inputs[0]);
+        if (lying.back() == order.back() && !needs_copy(lying)) order = lying;
+    }
     read(node, node.inputs[0], {node.inputs[0].shape, order}, accepts);
     write_with_tail(node, {node.outputs[0].shape, order});
     node.operation = std::move(operation);

@@ -49,10 +49,11 @@ public:
     void add(Node node) { graph_.add(std::move(node)); }
 
     // Does all of that for a node from one image to another, whose operation has a `layout`. Kernels work in NHWC.
+    // With `in_any_order`, the batch, the rows and the columns change places if that saves a copy of the input.
     template <class Class>
-    void add_in_nhwc(const Node& node, Class operation) {
+    void add_in_nhwc(const Node& node, Class operation, bool in_any_order = false) {
         const Layout layout = std::exchange(operation.layout, Layout::nhwc);
-        add_image_node(node, layout, std::make_shared<Class>(std::move(operation)));
+        add_image_node(node, layout, std::make_shared<Class>(std::move(operation)), in_any_order);
     }
 
     // From one physical value to another, whose shape is the same but for the borders. `to` has a stride for each axis.
@@ -69,7 +70,7 @@ private:
         std::vector<std::string> names = {};
     };
 
-    void add_image_node(Node node, Layout layout, OperationPtr operation);
+    void add_image_node(Node node, Layout layout, OperationPtr operation, bool in_any_order);
     Value dense_copy(const Value& physical, const AxisOrder& order, const std::vector<std::string>& names);
 
     Graph& graph_;

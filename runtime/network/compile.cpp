@@ -31,7 +31,7 @@ void check_is_one_part(const Program& program) {
 
 CompiledGraph compile_graph(const ContextState& context, cl_command_queue queue, const Graph& graph,
                             const NetworkOptions& options, Commons* commons) {
-    const ir::Graph laid_out = after_passes(graph, options);
+    const ir::Graph laid_out = after_passes(graph, context.target, options);
     Precedents own;
     // A kernel that does not fit the device once it is compiled gives way to the next choice.
     std::vector<std::shared_ptr<const Binary>> held;

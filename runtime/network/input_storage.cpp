@@ -4,11 +4,14 @@
 
 namespace halops::detail {
 
+bool prefers_images(const Target& target, InputStorage wanted) {
+    return wanted == InputStorage::image || (wanted != InputStorage::buffer && target.profile->prefers_input_images);
+}
+
 InputStorage input_storage_for(const Task& task, const std::vector<Place>& places, const Program& program,
                                const Target& target, InputStorage wanted) {
     // Planning schedules that cannot win would only slow each new shape.
-    const bool might_win =
-        wanted == InputStorage::image || target.profile->prefers_input_images || !target.tuned.empty();
+    const bool might_win = prefers_images(target, wanted) || !target.tuned.empty();
     if (wanted == InputStorage::buffer || !might_win) return InputStorage::buffer;
 
     // The image shows the whole of the input's array in the workspace, even if the input is a slice of it.

@@ -179,7 +179,7 @@ void check_options(const NetworkOptions& options) {
     check_type(options.type.value_or(DataType::f32), {DataType::f32, DataType::f16}).check();
 }
 
-ir::Graph after_passes(const Graph& graph, const NetworkOptions& options) {
+ir::Graph after_passes(const Graph& graph, const Target& target, const NetworkOptions& options) {
     const ir::Graph& given = GraphState::of(graph);
     check_options(options);
     if (given.outputs().empty()) throw Error(invalid("graph: it has no outputs"));
@@ -187,7 +187,7 @@ ir::Graph after_passes(const Graph& graph, const NetworkOptions& options) {
     for (const ir::Node* node : given.nodes()) unknown.erase(node->names[0]);
     if (!unknown.empty()) throw Error(invalid("keep_f32: no node that computes is named ", join(unknown, ", ")));
     if (given.check_constants) given.check_constants();
-    return ir::run_passes(given, options);
+    return ir::run_passes(given, options, prefers_images(target, options.input_storage));
 }
 
 Lowered lower(const ir::Graph& graph, const Target& target, const NetworkOptions& options, Precedents& precedents,

@@ -21,7 +21,7 @@ struct Lowered {
 void check_options(const NetworkOptions& options);
 
 // Checks the options, and runs the passes.
-ir::Graph after_passes(const Graph& graph, const NetworkOptions& options);
+ir::Graph after_passes(const Graph& graph, const Target& target, const NetworkOptions& options);
 
 Lowered lower(const ir::Graph& graph, const Target& target, const NetworkOptions& options, Precedents& precedents,
               const Rejections& rejections = {});

@@ -21,7 +21,7 @@ namespace {
 
 NetworkPlan plan_for(const Target& target, const Graph& graph, const NetworkOptions& options) {
     Precedents precedents;
-    return lower(after_passes(graph, options), target, options, precedents).plan;
+    return lower(after_passes(graph, target, options), target, options, precedents).plan;
 }
 
 const NetworkState& or_empty(const std::shared_ptr<NetworkState>& state) {
@@ -65,7 +65,7 @@ Result<std::string> kernel_source_for(const DeviceInfo& device, const Graph& gra
     HALOPS_LET(profile, find_profile(device));
     const Target target{device, profile, builtin_variants()};
     Precedents precedents;
-    return lower(after_passes(graph, options), target, options, precedents).program.source();
+    return lower(after_passes(graph, target, options), target, options, precedents).program.source();
 }
 HALOPS_CATCH
 

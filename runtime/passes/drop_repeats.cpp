@@ -3,19 +3,14 @@
 // Exporters often spell a mask out again for each layer. This comes after the fusions, as a repeat that has become part
 // of another launch costs less than a stored result would.
 #include <algorithm>
-#include <cmath>
 
 #include "runtime/ir/constants.h"
 #include "runtime/passes/inlining.h"
 #include "runtime/passes/passes.h"
+#include "runtime/passes/simple_nodes.h"
 
 namespace halops::ir {
 namespace {
-
-// Bit for bit, so that the two zeros differ.
-bool is_same_number(double a, double b) {
-    return a == b && std::signbit(a) == std::signbit(b);
-}
 
 // Each use of a number is often a constant of its own.
 bool is_same_value(const Value& a, const Value& b) {
@@ -25,16 +20,9 @@ bool is_same_value(const Value& a, const Value& b) {
     return a == b || (is_number(a) && is_number(b) && a.type == b.type && is_same_number(real_at(a, 0), real_at(b, 0)));
 }
 
-bool is_same_step(const Step& a, const Step& b) {
-    return a.kind == b.kind && a.arguments == b.arguments && a.type == b.type &&
-           std::equal(a.numbers.begin(), a.numbers.end(), b.numbers.begin(), is_same_number);
-}
-
 bool compute_the_same(const Node& a, const Node& b) {
-    const std::vector<Step>&first = expression_in(&a)->steps(), &second = expression_in(&b)->steps();
     return a.narrows == b.narrows && a.outputs[0].storage() == b.outputs[0].storage() &&
-           a.outputs[0].shape == b.outputs[0].shape &&
-           std::equal(first.begin(), first.end(), second.begin(), second.end(), is_same_step) &&
+           a.outputs[0].shape == b.outputs[0].shape && have_same_steps(a, b) &&
            std::equal(a.inputs.begin(), a.inputs.end(), b.inputs.begin(), b.inputs.end(), is_same_value);
 }
 

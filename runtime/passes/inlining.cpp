@@ -3,6 +3,28 @@
 #include <algorithm>
 
 namespace halops::ir {
+namespace {
+
+// Starts the formula with the producer's own result and its tail so far. Returns the term that `read` stands for.
+std::optional<Term> continue_from(const Node& producer, const Node& consumer, const Value& read, Formula& formula) {
+    const Value& written = producer.outputs[0];
+    Term term = formula.read({});
+    if (!producer.tail) {
+        // A tail reads the operation's result as a real, and an 8-bit one after it is rounded.
+        if (read.storage() != written.storage()) return std::nullopt;
+        if (is_float(written.type)) return as_if_stored(term, producer, read, formula);
+        return is_8_bit(written.type) ? term : formula.add({StepKind::cast, {term}, {}, written.type});
+    }
+    std::vector<Term> terms = {term};
+    for (const Value& operand : producer.tail->operands) terms.push_back(formula.read(operand));
+    term = formula.expression.append(producer.tail->expression, terms);
+    // Rounding before a clamp or after it comes to the same.
+    const bool only_clamps = expression_in(&consumer)->only_clamps() && read.storage() == written.storage() &&
+                             consumer.outputs[0].storage() == written.storage();
+    return only_clamps && is_8_bit(written.type) ? term : as_if_stored(term, producer, read, formula);
+}
+
+}  // namespace
 
 bool is_whole(const Graph& graph, const Value& value) {
     return value.is_dense() && value.elements() == graph.array_elements(value);
@@ -46,6 +68,35 @@ void append_consumer(const Node& consumer, size_t input, Term term, const Shape&
     for (size_t i = 0; i < consumer.inputs.size(); ++i)
         terms.push_back(i == input ? term : formula.read(consumer.inputs[i].reshaped(shape)));
     formula.expression.append(*expression_in(&consumer), terms);
+}
+
+std::optional<Node> as_tail_of(const Graph& graph, const Node& producer, const Node& consumer, size_t input) {
+    const Value& read = consumer.inputs[input];
+    if (expression_in(&producer) != nullptr || producer.operation->role() == Role::moves || !is_whole(graph, read))
+        return std::nullopt;
+    Formula formula;
+    const std::optional<Term> term = continue_from(producer, consumer, read, formula);
+    if (!term) return std::nullopt;
+    const Shape& shape = producer.outputs[0].shape;
+    append_consumer(consumer, input, *term, shape, formula);
+
+    Node fused = producer;
+    fused.tail = {formula.expression,
+                  {formula.inputs.begin() + 1, formula.inputs.end()},
+                  producer.own_result(),
+                  !producer.tail || producer.tail->rounds_first};
+    fused.outputs = {consumer.outputs[0].reshaped(shape)};
+    return can_call(fused).ok() ? std::optional(std::move(fused)) : std::nullopt;
+}
+
+std::optional<Node> merged_with(const Graph& graph, const Node& producer, const Node& consumer, size_t input) {
+    const Value& read = consumer.inputs[input];
+    Formula formula;
+    const std::optional<Term> result = inline_producer(graph, producer, read, formula);
+    if (!result) return std::nullopt;
+    append_consumer(consumer, input, as_if_stored(*result, producer, read, formula), read.shape, formula);
+    Node merged = formula.node(consumer.outputs[0]);
+    return can_call(merged).ok() ? std::optional(std::move(merged)) : std::nullopt;
 }
 
 }  // namespace halops::ir

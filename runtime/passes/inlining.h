@@ -27,4 +27,9 @@ Term as_if_stored(Term result, const Node& producer, const Value& read, Formula&
 // seen in `shape`.
 void append_consumer(const Node& consumer, size_t input, Term term, const Shape& shape, Formula& formula);
 
+// Each returns one node that does the work of an element-wise consumer and of the producer of one of its inputs, if
+// the device can compute that: the producer with the consumer as its tail, or one expression with the steps of both.
+std::optional<Node> as_tail_of(const Graph& graph, const Node& producer, const Node& consumer, size_t input);
+std::optional<Node> merged_with(const Graph& graph, const Node& producer, const Node& consumer, size_t input);
+
 }  // namespace halops::ir

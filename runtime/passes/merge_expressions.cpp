@@ -10,15 +10,10 @@ namespace {
 
 bool merge_a_producer(Graph& graph, const Node& node) {
     for (size_t input = 0; input < node.inputs.size(); ++input) {
-        const Value& read = node.inputs[input];
-        const Node* producer = private_producer(graph, node, read);
-        Formula formula;
-        const auto result = producer != nullptr ? inline_producer(graph, *producer, read, formula) : std::nullopt;
-        if (!result) continue;
-        append_consumer(node, input, as_if_stored(*result, *producer, read, formula), read.shape, formula);
-        Node merged = formula.node(node.outputs[0]);
-        if (!can_call(merged).ok()) continue;
-        graph.fuse(node, std::move(merged), {producer});
+        const Node* producer = private_producer(graph, node, node.inputs[input]);
+        std::optional<Node> merged = producer != nullptr ? merged_with(graph, *producer, node, input) : std::nullopt;
+        if (!merged) continue;
+        graph.fuse(node, std::move(*merged), {producer});
         // At once, so that it no longer counts as a consumer of its inputs.
         graph.remove(*producer);
         return true;

@@ -2,7 +2,7 @@
 
 namespace halops::ir {
 
-Graph run_passes(const Graph& given, const NetworkOptions& options) {
+Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_images) {
     Graph graph = given.pruned();
     const auto run = [&](std::initializer_list<std::function<void(Graph&, const Node&)>> passes) {
         for (const auto& pass : passes) {
@@ -14,15 +14,18 @@ Graph run_passes(const Graph& given, const NetworkOptions& options) {
     graph = choose_types(graph, options);
     if (!options.rewrite) return lay_out(graph);
 
-    run({drop_no_ops, fuse_attention, fold_affine, fold_padding});
-    join_sibling_products(graph);
+    run({drop_no_ops, fuse_attention, fold_affine, fold_padding, shuffle_once});
+    join_sibling_products(graph, reads_images);
     nest_concatenations(graph);
     graph = lay_out(graph);
     // Tails come first. Once merged, an expression may have too many operands to be one.
     run({fuse_tail, fuse_squeeze_excite, merge_expressions, fuse_norm_input, fuse_head, fuse_separable});
     // A value that only the repeats read has one consumer after them, and may be merged.
-    run({drop_repeats, merge_expressions, fuse_norm_output, compose_moves, fuse_copy});
+    run({drop_repeats, merge_expressions});
+    split_over_parts(graph);
+    run({repeat_cheap_steps, fuse_norm_output, compose_moves, fuse_copy});
     write_in_place(graph);
+    run({transpose_first});
     return graph;
 }
 

@@ -9,8 +9,8 @@
 namespace halops::ir {
 
 // Returns a graph that is laid out, in which each node is one call of an operator. With `options.rewrite` off, it runs
-// only the passes that this takes.
-Graph run_passes(const Graph& given, const NetworkOptions& options);
+// only the passes that this takes. `reads_images` says that the device would rather read its inputs through images.
+Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_images);
 
 // An element-wise node or a gather that changes nothing needs no launch.
 void drop_no_ops(Graph& graph, const Node& node);
@@ -32,8 +32,10 @@ void fuse_attention(Graph& graph, const Node& node);
 void fold_affine(Graph& graph, const Node& node);
 // A convolution's own zero padding costs nothing, so it takes over a padding node before it.
 void fold_padding(Graph& graph, const Node& node);
-// Projections of one input, such as attention's three, are one product whose consumers each read a slice.
-void join_sibling_products(Graph& graph);
+// A channel shuffle whose halves go separate ways is one copy, not one for each half.
+void shuffle_once(Graph& graph, const Node& node);
+// Layers on one input, such as attention's three projections, are one product whose consumers each read a slice.
+void join_sibling_products(Graph& graph, bool reads_images);
 // A dense block concatenates the same values again and again. Each time can start from the last one.
 void nest_concatenations(Graph& graph);
 
@@ -54,6 +56,10 @@ void fuse_head(Graph& graph, const Node& node);
 void fuse_separable(Graph& graph, const Node& node);
 // Of element-wise launches that compute the same, only the first is needed.
 void drop_repeats(Graph& graph, const Node& node);
+// An element-wise node after a concatenation runs in the launches that write the parts.
+void split_over_parts(Graph& graph);
+// A step or two that only two element-wise nodes read are done by both.
+void repeat_cheap_steps(Graph& graph, const Node& node);
 // A layer norm does the copies after it, such as a roll and a window's partition.
 void fuse_norm_output(Graph& graph, const Node& node);
 // Any other chain of copies that keeps rows whole is one gather.
@@ -62,5 +68,7 @@ void compose_moves(Graph& graph, const Node& node);
 void fuse_copy(Graph& graph, const Node& node);
 // What is copied whole into a concatenation or an output is written there in the first place.
 void write_in_place(Graph& graph);
+// A transpose goes before the element-wise nodes that widen its input, and they write its result.
+void transpose_first(Graph& graph, const Node& node);
 
 }  // namespace halops::ir

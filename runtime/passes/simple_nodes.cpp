@@ -1,5 +1,8 @@
 #include "runtime/passes/simple_nodes.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "runtime/ir/constants.h"
 #include "runtime/passes/inlining.h"
 
@@ -24,6 +27,18 @@ std::optional<double> number_in(const Node& node, Term term) {
     }
     const Value& input = node.inputs[term.index];
     return is_uniform(input) ? std::optional(real_at(input, 0)) : std::nullopt;
+}
+
+bool is_same_number(double a, double b) {
+    return a == b && std::signbit(a) == std::signbit(b);
+}
+
+bool have_same_steps(const Node& a, const Node& b) {
+    const std::vector<Step>&first = expression_in(&a)->steps(), &second = expression_in(&b)->steps();
+    return std::equal(first.begin(), first.end(), second.begin(), second.end(), [](const Step& one, const Step& other) {
+        return one.kind == other.kind && one.arguments == other.arguments && one.type == other.type &&
+               std::equal(one.numbers.begin(), one.numbers.end(), other.numbers.begin(), is_same_number);
+    });
 }
 
 std::optional<Choice> choice_in(const Node* node) {

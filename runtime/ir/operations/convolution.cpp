@@ -139,8 +139,12 @@ Values Convolution::infer(const Values& inputs) const {
     return infer_layer<Conv2dDesc>(*this, inputs);
 }
 
+// A plain product treats all pixels alike, so it can take them as they lie. Its output then lies so too, and may need a
+// copy in turn, so it must be much smaller than the input.
 void Convolution::lay_out(Node node, Layouts& layouts) const {
-    layouts.add_in_nhwc(node, *this);
+    constexpr int64_t kLeastShrinkage = 4;
+    const bool shrinks = node.outputs[0].elements() * kLeastShrinkage <= node.inputs[0].elements();
+    layouts.add_in_nhwc(node, *this, shrinks && is_pointwise());
 }
 
 Call Convolution::call(const Node& node) const {
