@@ -417,6 +417,11 @@ variant(pool vector ${always} TILE channels=4 threads=128 ${aligned})
 variant(pool vector_image ${always_floats} TILE channels=4 threads=128 ${image} ${aligned})
 variant(pool scalar TYPES f32 f16 u8 MOBILE f16 u8 ${layouts})
 variant(pool general ${always} ${layouts} TILE threads=16)
+# <window>_<columns>x<rows>x<channels> of one work item's tile.
+variant(pool 2x2s2_1x1x8 TYPES f16 TILE kernel=2 stride=2 rows=1 channels=8 threads=128 ${aligned})
+variant(pool 3x3s2_1x2x8 TYPES f16 TILE kernel=3 stride=2 rows=2 channels=8 threads=128 ${aligned})
+variant(pool 3x3_1x4x8   TYPES f16 TILE kernel=3 stride=1 rows=4 channels=8 threads=128 ${aligned})
+variant(pool 5x5_1x4x4   TYPES f16 TILE kernel=5 stride=1 rows=4 channels=4 threads=128 ${aligned})
 
 variant(top_k counting TYPES f32 f16 u8 MOBILE f32 f16 TILE threads=128)
 variant(top_k general ${always} TILE threads=16)

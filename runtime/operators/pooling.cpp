@@ -80,10 +80,27 @@ Result<Task> pool_task(const PoolingDesc& desc) {
     return task_with({{"input", input}}, output, Pool{desc, window}, concat("pool_", word_for(desc.kind), "_", size));
 }
 
+Work tiled_pool_work(const Task& task, const Tile& tile) {
+    const double width = (tile.columns - 1) * tile.stride + tile.kernel,
+                 height = (tile.rows - 1) * tile.stride + tile.kernel;
+    const double outputs = tile.columns * tile.rows, folds = (tile.columns * height + outputs) * (tile.kernel - 1);
+    Work work{"pool_tiles", {{"reads", width * height}, {"folds", folds * tile.channels}, {"writes", outputs}}};
+    work.bytes = task.bytes();
+    // Its inputs are in flight together, two halves to a register.
+    work.registers = std::min(255.0, 24 + width * height * tile.channels / 2);
+    // A compiler that compares no halves holds them all widened, along with the tile's results.
+    work.least_registers = 32 + (width * height + outputs) * tile.channels;
+    return work;
+}
+
 Status plan_pool(Planner& planner, const Variant& variant) {
     const Task& task = planner.task();
     const auto& [desc, window] = task.as<Pool>();
-    HALOPS_TRY(check_lanes(task, variant.tile, variant.tile.channels));
+    const Tile& tile = variant.tile;
+    HALOPS_TRY(check_lanes(task, tile, tile.channels));
+    HALOPS_TRY(check_fixed_window(window, tile));
+    HALOPS_TRY(check_reach(window, desc.input, tile, tile.columns, tile.rows));
+    HALOPS_TRY(check_rows(task.output.desc, tile));
 
     Bindings bindings = planner.bind_ports();
     bind_window(window, bindings);
@@ -95,10 +112,11 @@ Status plan_pool(Planner& planner, const Variant& variant) {
     const Counting counting = count_in_input_steps(task);
     bind_storage_type("input", desc.input.type, counting.input, bindings);
     bind_storage_type("output", task.output.desc.type, counting.output, bindings);
-    bind_tail(task, counting.tail, variant.tile.aligned_output ? variant.tile.channels : 1, bindings);
+    bind_tail(task, counting.tail, tile.aligned_output ? tile.channels : 1, bindings);
+    if (tile.kernel > 0) return planner.launch(variant, bindings, {}, tiled_pool_work(task, tile));
 
     const auto taps = static_cast<double>(window.taps());
-    Work work = moving_work("moving", task, variant.tile, taps);
+    Work work = moving_work("moving", task, tile, taps);
     work.steps = taps;
     return planner.launch(variant, bindings, {}, work);
 }

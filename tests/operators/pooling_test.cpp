@@ -68,6 +68,18 @@ TEST(Pooling, NanAndInfinityReachOnlyTheirWindows) {
     }
 }
 
+TEST(Pooling, AFixedWindowHasTheSameRules) {
+    for (const char* kind : {"max", "average count_padding=yes"}) {
+        const Problem layer = problem(text("pool h=8 c=8 kernel=3 stride=2 pad=1 rounding=ceil type=f16 kind=", kind));
+        Sample data = sample(layer);
+        for (size_t i = 0; i < data.input.size(); ++i) data.input.set(i, i < 128 ? -HUGE_VAL : data.input.get(i) - 2);
+        data.input.set(3 * 64 + 3 * 8, NAN);
+        data.input.set(data.input.size() - 1, HUGE_VAL);
+        Trial trial(context(), layer, data);
+        EXPECT_TRUE(matches_reference(trial, {"3x3s2_1x2x8"})) << kind;
+    }
+}
+
 TEST(Pooling, EightBitOutputsKeepTheInputsQuantizationUnlessGivenOne) {
     const std::string row = "kind=max h=1 w=4 type=u8 in_q=0.5:10";
     expect_pools(row, {0, 10, 14, 255}, {0, 10, 14, 255});

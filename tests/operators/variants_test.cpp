@@ -201,14 +201,20 @@ void check_post_ops_edges(const Tile& tile) {
 }
 
 std::string pool_tails(const Tile& tile) {
+    if (tile.kernel > 0)
+        return "kind=average rounding=ceil " + depthwise_shape(tile.rows + 1, tile.columns + 1, 3 * tile.channels);
     return text("kind=average n=2 h=5 w=4 c=", 3 * tile.channels,
                 " kernel=3x2 stride=2x1 dilation=1x2 pad=1,0,0,1 rounding=ceil");
 }
 
 void check_pool_edges(const Tile& tile) {
+    const int kernel = tile.kernel > 0 ? tile.kernel : 3, stride = std::max(tile.stride, 1);
     for (const char* kind : {"max", "average"}) {
-        for (const int pixels : around({tile.threads}))
-            check(text("kind=", kind, " h=1 w=", pixels, " c=", tile.channels, " kernel=3 pad=1"));
+        for (const int rows : tile.kernel > 0 ? around({tile.rows}) : std::set{1}) {
+            for (const int pixels : around({tile.threads * tile.columns}))
+                check(text("kind=", kind, " h=", rows * stride, " w=", pixels * stride, " c=", tile.channels,
+                           " kernel=", kernel, " stride=", stride, " pad=", (kernel - 1) / 2));
+        }
     }
 }
 
