@@ -9,7 +9,7 @@ get_property(all_operators GLOBAL PROPERTY HALOPS_GENERATORS)
 list(REMOVE_DUPLICATES all_operators)
 set(weight_generators pack_weights pack_words sum_weights self_test pointwise)
 set(winograd_generators winograd_input winograd_weights winograd_output)
-set(helper_generators ${weight_generators} ${winograd_generators} argmax squeeze steps)
+set(helper_generators ${weight_generators} ${winograd_generators} stem argmax squeeze steps)
 # Their variants are compiled for a size of element, or serve every type.
 set(halops_typeless_generators steps fc_weights copy post_ops reduce argmax normalize gather_norm image gather scatter scan
     recurrence)
@@ -55,7 +55,7 @@ foreach(kind operators types)
 endforeach()
 # Each operator, and the generators that it brings.
 foreach(needs "squeeze_excite;squeeze;conv;reduce;post_ops"
-              "separable;depthwise;conv" "depthwise;${weight_generators}" "conv;${weight_generators};${winograd_generators}"
+              "separable;depthwise;conv" "depthwise;${weight_generators}" "conv;${weight_generators};${winograd_generators};stem"
               "conv_transpose;pack_weights;pack_words;sum_weights;self_test" "matmul;attention" "attention;self_test" "pool;reduce;self_test"
               "reduce;argmax" "normalize;pack_weights;gather_norm" "scatter;copy" "copy;fc_weights;gather")
     list(POP_FRONT needs operator)

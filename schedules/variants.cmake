@@ -280,6 +280,17 @@ warpgroup( 64  96 3 1 TYPES f16)
 warpgroup( 64  64 4 1 TYPES f16 u8)
 warpgroup( 64  32 8 1 TYPES f16)
 
+# Stems: stem_<columns>x<rows>x<channels> of a work group's tile, which four warps share.
+function(stem columns rows channels depth)
+    math(EXPR pixels "${columns} * ${rows} / 4")
+    variant(stem stem_${columns}x${rows}x${channels} TYPES f16 TILE matrix=true aligned_output=true
+        columns=${pixels} channels=${channels} pixel_threads=4 patch_columns=${columns} depth=${depth})
+endfunction()
+stem(16 8 16  8)
+stem(16 8 32 16)
+stem(16 8 64  8)
+stem( 8 8 32 12)
+
 # Separable: <window>_<pixels>x<channels>, as for direct convolution.
 function(separable schedule kernel stride patch_columns patch_rows columns channels pixel_threads threads slices depth)
     variant(separable ${schedule} TILE kernel=${kernel} stride=${stride}

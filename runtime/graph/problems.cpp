@@ -8,6 +8,7 @@
 #include "runtime/ir/operations/reduce.h"
 #include "runtime/ir/operations/sampling.h"
 #include "runtime/operators/chain.h"
+#include "runtime/operators/convolution/stem.h"
 #include "runtime/operators/table.h"
 
 namespace halops::ir {
@@ -113,6 +114,7 @@ public:
     // A private operator. The element-wise one keeps its expression as its task's head.
     template <class Desc>
     Values operator()(const Desc& /*desc*/) {
+        if (const auto* stem = std::any_cast<StemDesc>(&task_.spec.desc)) return add_stem(*stem);
         const auto& as_operation = task_.definition().as_operation;
         if (!as_operation) return add_expression(task_.head->expression, inputs_);
         Node node{as_operation(task_.spec.desc),
@@ -160,6 +162,22 @@ private:
         node.outputs = layer.infer(node.inputs);
         if (!activations.empty()) node.tail = {expression_of(activations), {}, node.outputs[0].storage()};
         return builder_.add(std::move(node))[0];
+    }
+
+    Values add_stem(const StemDesc& desc) {
+        Formula formula;
+        std::vector<Term> terms;
+        for (size_t i = 0; i < desc.head.operands.size(); ++i) {
+            const bool has_planes = desc.head_layout == Layout::nchw;
+            terms.push_back(formula.read(has_planes ? transpose(builder_, inputs_[i], {0, 2, 3, 1}) : inputs_[i]));
+        }
+        formula.expression.append(desc.head.expression, terms);
+        const Value image = like(desc.input);
+        formula.inputs[0] = expand(builder_, formula.inputs[0], image.shape);
+        Node head = formula.node(image);
+        head.narrows = true;
+        inputs_[0] = builder_.add(std::move(head))[0];
+        return add_layer(convolution(desc, 1), desc);
     }
 
     // An 8-bit layer's arrays become reals that are stored with their quantization.

@@ -23,7 +23,7 @@ Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_i
     // A value that only the repeats read has one consumer after them, and may be merged.
     run({drop_repeats, merge_expressions});
     split_over_parts(graph);
-    run({repeat_cheap_steps, fuse_norm_output, compose_moves, fuse_copy});
+    run({repeat_cheap_steps, fuse_norm_output, compose_moves, fuse_copy, fuse_stem});
     write_in_place(graph);
     run({transpose_first});
     return graph;

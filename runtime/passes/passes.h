@@ -66,6 +66,8 @@ void fuse_norm_output(Graph& graph, const Node& node);
 void compose_moves(Graph& graph, const Node& node);
 // An element-wise node does the copy after it, such as the one that interleaves an image's planes.
 void fuse_copy(Graph& graph, const Node& node);
+// A convolution of few channels reads its input where it lies, and casts and scales it on the way.
+void fuse_stem(Graph& graph, const Node& node);
 // What is copied whole into a concatenation or an output is written there in the first place.
 void write_in_place(Graph& graph);
 // A transpose goes before the element-wise nodes that widen its input, and they write its result.

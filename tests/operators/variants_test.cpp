@@ -194,6 +194,19 @@ void check_conv_edges(const Tile& tile) {
         check_conv_edges_with(tile, 1);
 }
 
+// They all have one window and two slabs of channels, and so share a compile.
+std::string stem_shape(const Tile& tile, int rows, int columns, int out) {
+    return text("h=", 2 * rows, " w=", columns, " c=3 out=", tile.channels + out,
+                " kernel=2x3 stride=2x1 dilation=1x2 pad=same in_layout=nchw expression=read(full)");
+}
+
+void check_stem_edges(const Tile& tile) {
+    const int rows = tile.columns * tile.pixel_threads / tile.patch_columns;
+    for (const int more : {-1, 0, 1})
+        check(stem_shape(tile, rows + more, tile.patch_columns + more, tile.channels - (more == 0 ? 0 : 4)));
+    check("n=2 " + stem_shape(tile, 1, tile.patch_columns + 1, 4));
+}
+
 void check_post_ops_edges(const Tile& tile) {
     for (const int pixels : around({tile.threads * tile.columns})) check(text("h=1 w=", pixels, " c=", tile.channels));
     check_line("post_ops h=5 w=4 c=3 type=f16 out_type=s8 out_q=0.02:3 post=mul:channel:0.01:-4,add:2x5x1x1");
@@ -402,6 +415,7 @@ Cases cases() {
           [](const Tile& t) { return depthwise_shape(t.rows + 1, t.columns + 1, depthwise_lanes(t)); }}},
         {"conv", {check_conv_edges, conv_tails}},
         {"separable", {check_separable_edges, separable_tails}},
+        {"stem", {check_stem_edges, [](const Tile& t) { return stem_shape(t, 3, 5, 4); }}},
         {"squeeze_excite",
          {check_gated_edges, [](const Tile& t) { return gated_shape(t.slices + 1, t.channels * t.threads + 4, 5); }}},
         {"post_ops", {check_post_ops_edges, [](const Tile& t) { return text("n=2 h=3 w=2 c=", 3 * t.channels); }}},

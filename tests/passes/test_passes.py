@@ -164,10 +164,10 @@ def test_gates_stay_with_their_image(command):
 @pytest.mark.parametrize(
     ("prepare", "channels", "operators"),
     [
-        (lambda m, x: x, 3, "post_ops conv"),
+        (lambda m, x: x, 4, "post_ops conv"),
         (lambda m, x: m.Tanh(m.Slice(x, [1, 0], [4, 3], [1, 2])), 3, None),
         (lambda m, x: m.Slice(m.Tanh(x), [2], [-9], [1], [-1]), 3, None),
-        (lambda m, x: pad(m, m.Tanh(x), mode="reflect"), 3, "post_ops copy copy conv"),
+        (lambda m, x: pad(m, m.Tanh(x), mode="reflect"), 4, "post_ops copy copy conv"),
         (lambda m, x: x, 8, "post_ops copy conv"),
     ],
     ids=["an image", "a part of one", "reversed planes", "a border", "many planes"],

@@ -162,6 +162,11 @@ Layer layer_for(const Variant& variant, bool is_bare) {
     if (generator == "attention") return {variant, text("attention w=16 c=16 type=", to_string(variant.type)), 0};
     if (generator == "gather_norm")
         return {variant, "gather_norm h=4 c=16 places=9 keep=f16 expression=read(full:f16)", 0};
+    if (generator == "stem")
+        return {
+            variant,
+            text("stem h=16 c=3 out=16 kernel=3 type=f16 expression=read(full)", is_bare ? "" : " post=add:full,abs"),
+            is_bare ? 0U : 2U};
     if (generator == "recurrence") return {variant, "recurrence cell=plain gate=relu w=1 c=16", 1};
     add("kind", generator == "normalize" ? "layer" : is_bare ? "max" : generator == "pool" ? "average" : "mean");
     add("axes", "w");

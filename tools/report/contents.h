@@ -17,6 +17,7 @@ inline const std::vector<std::string> kCheckedProblems = {
     "depthwise h=13 w=11 c=24 kernel=5 stride=2 pad=2 type=f16",
     "depthwise h=13 w=11 c=24 kernel=3 pad=1 type=s8 in_q=0.02:-3 w_q=per_channel out_q=0.05:2",
     "separable h=9 w=11 c=32 out=24 kernel=3 pad=1 mid=relu6 type=f16",
+    "stem h=37 c=3 out=24 kernel=3 stride=2 pad=1 type=f16 in_layout=nchw expression=read(full)",
     "squeeze_excite h=7 c=72 squeezed=12 mid=relu gate=sigmoid type=f16",
     "conv_transpose h=5 w=7 c=16 out=24 kernel=4 stride=2 pad=1 type=f16",
     "matmul h=2 w=37 c=40 out=44",

@@ -2,6 +2,7 @@
 #include "runtime/operators/convolution/patches.h"
 #include "runtime/operators/convolution/pointwise.h"
 #include "runtime/operators/convolution/product.h"
+#include "runtime/operators/convolution/stem.h"
 #include "runtime/operators/convolution/weights.h"
 #include "runtime/operators/convolution/winograd.h"
 
@@ -86,6 +87,7 @@ Status plan_wider_pixels(Planner& planner) {
 std::vector<Implementation> conv_implementations(const Task& task, const Target& target) {
     auto all = one_per_variant(target, "conv", task.output.desc.type, task.output.desc.layout, plan_conv);
     for (Implementation& way : winograd_implementations(task, target)) all.push_back(std::move(way));
+    for (Implementation& way : stem_variants(task, target)) all.push_back(std::move(way));
     all.push_back({"wider_pixels", plan_wider_pixels, nullptr, true});
     all.push_back({"as_depthwise", plan_as_depthwise});
     all.back().is_preferred = true;
