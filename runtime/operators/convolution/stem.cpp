@@ -51,7 +51,7 @@ std::vector<Axis> axes_under(const Task& task, size_t input) {
 }
 
 // The kernel's `input` is the one operand that varies from pixel to pixel, wherever the expression has it.
-Status bind_head(const Task& task, const Expression& head, Bindings& bindings) {
+Status bind_stem_head(const Task& task, const Expression& head, Bindings& bindings) {
     std::vector<size_t> positions;
     size_t others = 0;
     for (size_t i = 0; i < head.inputs().size(); ++i) {
@@ -119,7 +119,7 @@ Status plan_stem(Planner& planner, const Variant& variant) {
     HALOPS_TRY(bind_matrix_form(planner, Instruction::matrix_f16, variant,
                                 2 * kStemChannels * stem_places(tile) + kExchangeBytes * stem_items(tile), bindings));
     const auto* stem = std::any_cast<StemDesc>(&task.spec.desc);
-    HALOPS_TRY(bind_head(task, stem != nullptr ? stem->head.expression : Expression(), bindings));
+    HALOPS_TRY(bind_stem_head(task, stem != nullptr ? stem->head.expression : Expression(), bindings));
     bind_window(window, bindings);
     bind_tail(task, tail_of(task), stem_lanes(tile), bindings);
     const int64_t slabs = divide_up(filter.out_per_group, tile.channels);
