@@ -93,7 +93,6 @@ RELEASE(clReleaseCommandQueue, cl_command_queue)
 RELEASE(clReleaseContext, cl_context)
 RELEASE(clReleaseEvent, cl_event)
 RELEASE(clReleaseKernel, cl_kernel)
-RELEASE(clReleaseMemObject, cl_mem)
 RELEASE(clReleaseProgram, cl_program)
 RETAIN(clRetainCommandQueue, cl_command_queue)
 RETAIN(clRetainContext, cl_context)
@@ -182,6 +181,11 @@ void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const ch
     return own != interposer().extension_functions.end()
                ? own->second
                : NEXT(clGetExtensionFunctionAddressForPlatform)(platform, name);
+}
+
+cl_int clReleaseMemObject(cl_mem memory) {
+    if (interposer().on_release) interposer().on_release(memory);
+    return counted(NEXT(clReleaseMemObject)(memory), -1);
 }
 
 cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type type, const void* region,

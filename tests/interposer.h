@@ -52,6 +52,7 @@ struct Interposer {
     size_t buffer_image_pixels = 0;  // If set, every device's CL_DEVICE_IMAGE_MAX_BUFFER_SIZE.
     // If set, it sees each launch of the kernels made since, and says whether the driver gets it too.
     std::function<bool(const SeenLaunch&)> on_launch;
+    std::function<void(cl_mem)> on_release;            // If set, it sees each release of a buffer or an image.
     std::map<std::string, void*> extension_functions;  // They come before the driver's.
     cl_uint recording_limit = 0;                       // What Qualcomm's query of that gives.
     cl_command_queue recordable_queue = nullptr;       // The latest that was asked to be Qualcomm's kind.

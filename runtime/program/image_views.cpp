@@ -3,6 +3,7 @@
 #include "runtime/base/tensors.h"
 #include "runtime/opencl/buffers.h"
 #include "runtime/opencl/images.h"
+#include "runtime/opencl/sub_buffers.h"
 #include "runtime/program/memory_planner.h"
 
 namespace halops::detail {
@@ -72,8 +73,7 @@ Status ImageViews::divide_workspace(const OpenDevice& device, const Program& pro
             const size_t part = value.position / program.part_bytes;
             const size_t start = aligned_parts_[part].offset_bytes + value.position % program.part_bytes;
             const cl_buffer_region region{parts[part].origin + start, static_cast<size_t>(value.bytes)};
-            HALOPS_LET(made, HALOPS_MAKE(clCreateSubBuffer, parts[part].allocation, CL_MEM_READ_WRITE,
-                                         CL_BUFFER_CREATE_TYPE_REGION, &region));
+            HALOPS_LET(made, make_sub_buffer(device.info(), parts[part].allocation, region));
             sub_buffers_[array.place.buffer] = made;
         }
     }

@@ -47,7 +47,7 @@ private:
     std::vector<Source> sources_;
     std::vector<Address> aligned_parts_;
     std::vector<Owned<cl_mem>> sub_buffers_;  // By buffer.
-    std::vector<Image> images_;               // By launch.
+    std::vector<Image> images_;               // By launch. They go before the sub-buffers that they show.
 };
 
 }  // namespace halops::detail

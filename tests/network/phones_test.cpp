@@ -152,6 +152,66 @@ TEST_F(NetworksWithImages, TakeAnyWorkspaceAndMakeTheirImagesOnceForIt) {
     }
 }
 
+// That driver would crash.
+TEST_F(NetworksWithImages, ReleaseOverlappingSubBuffersNewestFirstOnNvidia) {
+    interposer().vendor_id = 0x10de;
+    ContextOptions as_adreno;
+    as_adreno.profile = "adreno";
+    const Context nvidia = fresh_context(as_adreno);
+    interposer().vendor_id = 0;
+
+    struct Part {
+        cl_mem handle;
+        size_t start, end;
+    };
+    std::vector<Part> parts;  // In the order of their first use.
+    const auto note = [&](cl_mem memory) {
+        const auto is_it = [&](const Part& part) { return part.handle == memory; };
+        if (property_of<cl_uint>(memory, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER ||
+            property_of<cl_mem>(memory, CL_MEM_ASSOCIATED_MEMOBJECT) == nullptr ||
+            std::any_of(parts.begin(), parts.end(), is_it))
+            return;
+        const auto start = property_of<size_t>(memory, CL_MEM_OFFSET);
+        parts.push_back({memory, start, start + property_of<size_t>(memory, CL_MEM_SIZE)});
+    };
+    interposer().on_launch = [&](const SeenLaunch& launch) {
+        for (const auto& [index, bytes] : launch.arguments) {
+            cl_mem memory = nullptr;
+            if (bytes.size() != sizeof(void*)) continue;
+            std::memcpy(&memory, bytes.data(), bytes.size());
+            note(memory);
+        }
+        return true;
+    };
+    // Two networks share a workspace, and the earlier one goes first.
+    std::optional first(trial_of(blocks_of_each_kind(), {}, nvidia));
+    std::optional second(trial_of(layers_in_a_row(4), {}, nvidia));
+    parts.clear();  // Those of the self-test.
+    first->run();
+    NetworkRunArgs shared = second->arguments();
+    shared.workspace = first->arguments().workspace;
+    require(second->network().run(nvidia.queue(), shared));
+    ASSERT_EQ(clFinish(nvidia.queue()), CL_SUCCESS);
+    interposer().on_launch = nullptr;
+
+    std::vector<cl_mem> released;
+    interposer().on_release = [&](cl_mem memory) { released.push_back(memory); };
+    first.reset();
+    second.reset();
+    interposer().on_release = nullptr;
+    const auto turn = [&](const Part& part) { return std::find(released.begin(), released.end(), part.handle); };
+    int overlaps = 0;
+    for (auto earlier = parts.begin(); earlier != parts.end(); ++earlier) {
+        ASSERT_TRUE(turn(*earlier) != released.end());
+        for (auto later = earlier + 1; later != parts.end(); ++later) {
+            if (later->start >= earlier->end || earlier->start >= later->end) continue;
+            ++overlaps;
+            EXPECT_TRUE(turn(*later) < turn(*earlier));
+        }
+    }
+    EXPECT_GT(overlaps, 1);
+}
+
 TEST(Networks, FlushAtTheirProfilesCadence) {
     const Graph graph = layers_in_a_row(30);
     for (const auto& [profile, flushes] :
