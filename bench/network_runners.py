@@ -9,12 +9,13 @@ import os
 import sys
 import tempfile
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from network_list import Case, Network
+from network_list import NETWORKS, Case, Network
 from times_file import Row
 
 HERE = Path(__file__).parent
@@ -46,11 +47,23 @@ async def output_of(*command: str | Path) -> str:
     return output.decode()
 
 
-async def exported(network: Network, folder: Path) -> Path:
-    model = folder / f"{network.name}.onnx"
-    if not model.exists():
-        await output_of("env", "OMP_NUM_THREADS=1", sys.executable, HERE / "torch_networks.py", network.name, folder)
-    return model
+def exporter(folder: Path) -> Callable[[Network], Awaitable[Path]]:
+    """The function that it returns starts to make a network's ONNX file, only once however often it is called."""
+
+    async def export(network: Network) -> Path:
+        model = folder / f"{network.name}.onnx"
+        if not model.exists():
+            if network.quantized_from:
+                await started(NETWORKS[network.quantized_from])
+            script = HERE / ("quantize.py" if network.quantized_from else "torch_networks.py")
+            await output_of("env", "OMP_NUM_THREADS=1", sys.executable, script, network.name, folder)
+        return model
+
+    @cache
+    def started(network: Network) -> Awaitable[Path]:
+        return asyncio.create_task(export(network))
+
+    return started
 
 
 @dataclass
@@ -71,12 +84,11 @@ class Ours:
     async def prepare(self) -> None:
         """Compiles. At batch 1 it also checks, which would take the CPU minutes for a whole batch.
 
-        It yields the CPU to torch.compile, which takes longest. Unlike `halops check`, `bench` does not follow a
-        failure with a long search for a cure.
+        Unlike `halops check`, `bench` does not follow a failure with a long search for a cure.
         """
         command = [*await self.command(), "--min-time=0.0001", *(["--no-check"] if self.case.batch > 1 else [])]
         async with self.slots:
-            self.error = next(csv.DictReader((await output_of("nice", *command)).splitlines()))["error"]
+            self.error = next(csv.DictReader((await output_of(*command)).splitlines()))["error"]
 
     async def time(self) -> Row:
         output = await output_of(*await self.command(), "--no-check")

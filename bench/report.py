@@ -7,13 +7,14 @@ import argparse
 import csv
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from network_list import CASES, SPECIALIZED, Case
+from network_list import CASES, NETWORKS, SPECIALIZED, Case
 
 LISTS = Path(__file__).parent / "problems"
 Row = dict[str, str]
@@ -41,6 +42,10 @@ def mean_ratio(pairs: Iterable[tuple[float | None, float | None]]) -> float | No
 def spread(ratios: list[float]) -> list[Cell]:
     """Their geometric mean, the lowest, and how many there are."""
     return [geometric_mean(ratios), min(ratios), len(ratios)] if ratios else [None] * 3
+
+
+def group_of(case: Case) -> str:
+    return f"{case.network.family}, {case.type}, {'batch 1' if case.batch == 1 else 'batched'}"
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
@@ -243,8 +248,7 @@ class Report:
         gains: dict[str, tuple[list[float], list[float]]] = {}
         for case in sorted(CASES, key=lambda case: case.network.family):
             *ours, peer = self.model_times(case)
-            group = f"{case.network.family}, {case.type}, {'batch 1' if case.batch == 1 else 'batched'}"
-            for values, time in zip(gains.setdefault(group, ([], [])), ours, strict=True):
+            for values, time in zip(gains.setdefault(group_of(case), ([], [])), ours, strict=True):
                 if peer and time:
                     values.append(peer / time)
         return gains
@@ -263,6 +267,32 @@ class Report:
             rows.append([str(case), *ours, peer, *(mean_ratio([(peer, time)]) for time in ours)])
         header = ["model, type and batch", "default us", "specialized us", "torch.compile us"]
         table("Whole models", [*header, "torch.compile / default", "torch.compile / specialized"], rows)
+
+    def specializing(self) -> None:
+        groups: dict[str, dict[str, float]] = defaultdict(dict)
+        for case in sorted(CASES, key=lambda case: case.network.family):
+            default, specialized, _ = self.model_times(case)
+            if default and specialized:
+                groups[group_of(case)][case.network.name] = default / specialized
+        rows: list[list[Cell]] = [
+            [group, geometric_mean(ratios.values()), max(ratios.values()), max(ratios, key=ratios.__getitem__)]
+            for group, ratios in groups.items()
+        ]
+        table("Whole models: the default's time over the specialized", ["", "geometric mean", "highest", "model"], rows)
+
+    def quantized_models(self) -> None:
+        defaults = {row["problem"]: row for row in self.read("models") if not row["options"]}
+        gains: list[float] = []
+        rows: list[list[Cell]] = []
+        for case in (case for case in CASES if case.network.quantized_from and case.batch > 1):
+            original = replace(case, network=NETWORKS[case.network.quantized_from])
+            floats, integers = defaults.get(str(original)), defaults.get(str(case))
+            if floats and integers and floats["device"] == integers["device"]:
+                times = float(floats["time_us"]), float(integers["time_us"])
+                gains.append(times[0] / times[1])
+                rows.append([str(original), *times, gains[-1]])
+        rows.append(["geometric mean", None, None, spread(gains)[0]])
+        table("Whole models in 8-bit, by default", ["model, type and batch", "us", "8-bit us", "f16 / 8-bit"], rows)
 
     def attention(self) -> None:
         ours, peer = self.times("attention"), self.times("torch_attention")
@@ -335,6 +365,8 @@ class Report:
 
     def tables(self) -> None:
         self.models()
+        self.specializing()
+        self.quantized_models()
         self.summary()
         self.network()
         self.layers()

@@ -1,6 +1,6 @@
 """Times whole networks under halops and under torch.compile, into models.csv and torch_compile.csv.
 
-Each family of networks goes through two phases:
+Each family of networks, or with --together all of them at once, goes through two phases:
 
     prepare, all side by side                             time, one at a time while all else rests
     export, then halops compiles and checks at batch 1    each case by default, and under torch.compile
@@ -19,12 +19,17 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from network_list import CASES, SPECIALIZED, TYPES, Case
-from network_runners import Failure, Ours, Peer, exported
+from network_list import CASES, FIGURES, SPECIALIZED, TYPES, Case
+from network_runners import Failure, Ours, Peer, exporter
 from times_file import Row, TimesFile
 
-FIGURES = ("default", "peer", "specialized")
-PACKAGES = {"convolutional": ("onnxscript", "torchvision"), "transformers": ("onnxscript", "timm", "transformers")}
+PACKAGES = {
+    "convolutional": ("onnxscript", "torchvision"),
+    "blocks": ("onnxscript", "torchvision", "timm"),
+    "detectors": ("onnxscript", "ultralytics"),
+    "8-bit": ("onnxscript", "torchvision", "ultralytics", "onnxruntime"),
+    "transformers": ("onnxscript", "timm", "transformers"),
+}
 CORES = os.cpu_count() or 1
 START = time.monotonic()
 
@@ -58,18 +63,17 @@ class Benchmark:
         """In the order of their timing."""
         figures = self.arguments.figures
         bench = [str(self.arguments.halops), "bench", *(f"--device={n}" for n in self.arguments.device)]
-        networks = dict.fromkeys(case.network for case in cases if figures != ["peer"])
-        models = {network: asyncio.create_task(exported(network, self.exports)) for network in networks}
+        exported = exporter(self.exports)
         slots = asyncio.Semaphore(min(CORES, 12))
 
         def runner(case: Case, figure: str) -> Ours | Peer:
             if figure == "peer":
                 return Peer(case, threads=max(1, CORES // len(cases)))
             options = SPECIALIZED[case.type] if figure == "specialized" else ""
-            return Ours(case, options, bench, models[case.network], self.scratch / f"{case} {figure}", slots)
+            return Ours(case, options, bench, exported(case.network), self.scratch / f"{case} {figure}", slots)
 
-        order = sorted(((case, f) for case in cases for f in figures), key=lambda key: key[1] == "specialized")
-        return {key: runner(*key) for key in order}
+        keys = [(case, f) for case in cases for f in figures if f in case.network.figures]
+        return {key: runner(*key) for key in sorted(keys, key=lambda key: key[1] == "specialized")}
 
     async def prepared(self, runners: Runners) -> Runners:
         """Those that may be timed. When this returns, no process is at work."""
@@ -112,7 +116,8 @@ class Benchmark:
             await asyncio.gather(*(runner.close() for runner in runners.values()))
 
     def measure_families(self, cases: list[Case]) -> None:
-        """One at a time, as the peer's processes take gigabytes each."""
+        """One at a time unless told otherwise, as the peer's processes take gigabytes each."""
+        families = []
         for family in dict.fromkeys(case.network.family for case in cases):
             own = [case for case in cases if case.network.family == family]
             has_exports = all((self.exports / f"{case.network.name}.onnx").exists() for case in own)
@@ -120,7 +125,11 @@ class Benchmark:
             if missing and not has_exports:
                 log(f"No figures for the family `{family}`: this Python has no {' or '.join(missing)}.")
             else:
-                asyncio.run(self.measure(own))
+                families.append(own)
+        if self.arguments.together:
+            families = [[case for case in cases if any(case in own for own in families)]]
+        for own in families:
+            asyncio.run(self.measure(own))
 
 
 def main() -> None:
@@ -133,6 +142,7 @@ def main() -> None:
     parser.add_argument("--figures", type=str.split, default=FIGURES, help=f"some of '{' '.join(FIGURES)}'")
     parser.add_argument("--exports", type=Path, help="a folder that keeps the ONNX files from run to run")
     parser.add_argument("--patience", type=float, default=1800, help="seconds that a family may take to prepare")
+    parser.add_argument("--together", action="store_true", help="prepare all the families side by side")
     parser.add_argument("--no-peer", action="store_true", help="leave out torch.compile, whatever --figures says")
     arguments = parser.parse_args()
     for words, known in ((arguments.types, TYPES), (arguments.figures, FIGURES)):

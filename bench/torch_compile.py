@@ -48,6 +48,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
     call = compiled(Case(NETWORKS[arguments.network], arguments.type, arguments.batch), "cuda")
+    torch.cuda.empty_cache()  # Dozens of these processes share the device's memory.
     print("ready", file=answers)
     for _ in sys.stdin:
         print(f"{replay_us(call):.1f},{torch.cuda.get_device_name()}", file=answers)

@@ -24,12 +24,37 @@ class LastHiddenState(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         return self.model(x, attention_mask=mask).last_hidden_state
 
 
+def detector(name: str) -> torch.nn.Module:
+    """A model of Ultralytics 8.4, whose only result is the decoded predictions. The package stays off the network."""
+    with tempfile.TemporaryDirectory() as settings:
+        os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="0", YOLO_VERBOSE="0", YOLO_CONFIG_DIR=settings)
+        from ultralytics.nn.tasks import DetectionModel
+
+        model = DetectionModel(f"{name}.yaml", verbose=False)
+    model.model[-1].export = True
+    return model
+
+
+def fused_detector(model: Any, network: Network) -> Any:
+    """The head makes its anchors again for each new batch size, which neither export nor graph capture can follow.
+
+    So it makes them once here, and then decodes with those.
+    """
+    model.fuse(verbose=False)(*random_inputs(network, 1))
+    head = model.model[-1]
+    head._get_decode_boxes = lambda x: head.decode_bboxes(head.dfl(x["boxes"]), head.anchors[None]) * head.strides
+    return model
+
+
 def untrained(network: Network) -> torch.nn.Module:
     """Each package takes seconds to import, so only the network's own is."""
-    if network.family == "convolutional":
+    if network.family == "detectors":
+        return detector(network.name)
+    if network.family in ("convolutional", "blocks") and network.name != "ghostnet_100":
         import torchvision
 
-        return torchvision.models.get_model(network.name)
+        options = {"aux_logits": False, "init_weights": True} if network.name == "googlenet" else {}
+        return torchvision.models.get_model(network.name, **options)
     if network.name == "whisper_tiny_encoder":
         from transformers.models.whisper.modeling_whisper import WhisperConfig, WhisperEncoder
 
@@ -69,7 +94,7 @@ def seeded(network: Network) -> torch.nn.Module:
                 parameter.normal_(0, 0.05)
         if norms:
             model.train()(*random_inputs(network, 2))  # They take this batch's statistics.
-    return model.eval()
+        return fused_detector(model.eval(), network) if network.family == "detectors" else model.eval()
 
 
 def export(network: Network, folder: Path) -> None:

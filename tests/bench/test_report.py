@@ -45,6 +45,20 @@ resnet50 f32 1,--specialize,100,,toy
     assert "convolutional, f32, batch 1, specialized: 3.00x" in chart
 
 
+def test_the_default_stands_beside_the_specialized_and_8_bit_beside_f16(tmp_path):
+    ours = f"""{OURS}yolo11n f16 16,,120,,toy
+yolo11n f16 16,{FAST},30,,toy
+yolov8n f16 16,,100,,toy
+yolov8n f16 16,{FAST},100,,toy
+yolov8n_8bit f16 16,,80,,toy
+resnet50 f16 32,,100,,toy
+resnet50_8bit f16 32,,10,,other
+"""
+    text = report(tmp_path, models=ours)
+    assert "| detectors, f16, batched | 2.00 | 4.0 | yolo11n |" in text
+    assert "| --- |\n| yolov8n f16 16 | 100.0 | 80.0 | 1.25 |\n| geometric mean |  |  | 1.25 |" in text
+
+
 def test_a_column_sets_inputs_in_images_beside_inputs_in_buffers(tmp_path):
     headline = (ROOT / "bench/problems/headline.txt").read_text().splitlines()
     problem = next(line for line in headline if "name=depthwise-f32-n1 " in line + " ")

@@ -120,6 +120,27 @@ def test_the_rest_is_timed_when_a_peer_fails_or_is_late(bench, trouble):
     assert len(bench.rows("models")) == 4
 
 
+def test_families_are_prepared_together_and_each_network_gets_only_its_own_figures(bench):
+    for name in ("googlenet", "yolov8n", "yolov8n_8bit"):
+        (bench.folder / f"{name}.onnx").touch()
+    bench.run(NETWORKS="googlenet|yolov8n", TYPES="f16 f32", TOGETHER="1")
+    assert [call.split()[0] for call in bench.calls()] == ["prepare"] * 12 + ["time"] * 12
+    assert bench.rows("torch_compile") == ["googlenet f16 1,150,toy", "googlenet f16 32,150,toy"]
+    quantized = [row for row in bench.rows("models") if "8bit" in row]
+    assert quantized == ["yolov8n_8bit f16 1,,100,0.001,toy", "yolov8n_8bit f16 16,,100,,toy"]
+
+
+def test_a_network_is_exported_once_and_before_it_is_quantized(bench):
+    for name in ("torch_networks", "quantize"):
+        writes = f'note("{name} " + sys.argv[1]); open("{{2}}/{{1}}.onnx".format(*sys.argv), "w")'
+        (bench.folder / f"bench/{name}.py").write_text(STAND_IN + writes)
+    for package in ("onnxscript", "torchvision", "ultralytics", "onnxruntime"):
+        (bench.folder / f"bench/{package}.py").touch()
+    bench.run(NETWORKS="yolov8n", FIGURES="default", TOGETHER="1")
+    exports = [call for call in bench.calls() if not call.startswith(("prepare", "time"))]
+    assert exports == ["torch_networks yolov8n", "quantize yolov8n_8bit"]
+
+
 @pytest.mark.parametrize("choice", [{"NETWORKS": "alexnet"}, {"NETWORKS": "("}, {"TYPES": "f64"}, {"FIGURES": "best"}])
 def test_a_bad_choice_is_named(bench, choice):
     assert f"'{next(iter(choice.values()))}'" in bench.run(status=2, **choice)
