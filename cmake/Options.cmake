@@ -54,7 +54,8 @@ foreach(kind operators types)
     list(REMOVE_ITEM all_${kind} ${chosen})
 endforeach()
 # Each operator, and the generators that it brings.
-foreach(needs "squeeze_excite;squeeze;conv;reduce;post_ops"
+foreach(needs "inverted_residual;expanded_depthwise;separable" "expanded_depthwise;squeeze_excite;depthwise"
+              "squeeze_excite;squeeze;conv;reduce;post_ops"
               "separable;depthwise;conv" "depthwise;${weight_generators}" "conv;${weight_generators};${winograd_generators};stem"
               "conv_transpose;pack_weights;pack_words;sum_weights;self_test" "matmul;attention" "attention;self_test" "pool;reduce;self_test"
               "reduce;argmax" "normalize;pack_weights;gather_norm" "scatter;copy" "copy;fc_weights;gather")

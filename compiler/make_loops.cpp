@@ -54,6 +54,7 @@ Stmt make_loops(const Kernel& kernel) {
     loops = with_extents(bounds_inference(loops, outputs, order, fused, stages, values, target), kernel);
     loops = simplify_correlated_differences(simplify(uniquify_variable_names(loops), false));
     loops = lower_safe_promises(allocation_bounds_inference(loops, stages, values));
+    loops = remove_undef(loops);
     loops = EvaluateOutput(outputs[0].name()).mutate(loops);
     loops = canonicalize_gpu_vars(split_tuples(loops, stages));
     loops = bound_small_allocations(simplify_correlated_differences(loops));

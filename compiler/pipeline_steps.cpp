@@ -242,13 +242,14 @@ private:
 
     Stmt visit(const Evaluate* statement) override {
         if (!is_barrier(statement)) return IRMutator::visit(statement);
-        return std::exchange(is_touched_, false) || in_loop_ ? Stmt(statement) : Evaluate::make(0);
+        return std::exchange(is_touched_, false) ? Stmt(statement) : Evaluate::make(0);
     }
 
-    // A step's first barrier may be there for the step before.
+    // A step's first barrier may be there for the step before, unless that ends with one of its own.
     Stmt visit(const For* loop) override {
         const bool was_touched = is_touched_;
-        const ScopedValue<bool> inside(in_loop_, StoredArrays(loop->body).types.count(local_memory_) != 0);
+        is_touched_ |=
+            StoredArrays(loop->body).types.count(local_memory_) != 0 && !is_barrier(statements_of(loop->body).back());
         Stmt same = IRMutator::visit(loop);
         is_touched_ |= was_touched;
         return same;
@@ -256,7 +257,6 @@ private:
 
     std::string local_memory_;
     bool is_touched_ = false;  // Since the last barrier.
-    bool in_loop_ = false;     // That stores to local memory.
 };
 
 }  // namespace

@@ -54,6 +54,19 @@ static inline float halops_reciprocal_or_zero(float x) {
 #endif
 }
 
+//: max_or_nan
+// These two need NVIDIA's Ampere (sm_80) or later, as the matrix instructions below do.
+static inline float halops_max_or_nan(float a, float b) {
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+
+//: min_or_nan
+static inline float halops_min_or_nan(float a, float b) {
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+
 //: hidden_zero
 // Zero, in a form that the driver cannot fold.
 static inline int halops_hidden_zero(void) { return get_global_offset(0); }
@@ -264,6 +277,27 @@ static inline uint halops_matrix_halves(float low, float high) {
     asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(word) : "f"(low), "f"(high));
     return word;
 }
+
+//: word_if
+// As a call, it keeps the choice from enclosing a matrix function that makes the word.
+static inline uint halops_word_if(bool wanted, uint word) { return wanted ? word : 0; }
+
+//: one_half if fixed_matrix == 0
+// The low half of a word of two, or if `which` is 1 the high one.
+static inline float halops_one_half(uint word, int which) {
+    const ushort bits = word >> 16 * which;
+    return vload_half(0, (const __private half*)&bits);
+}
+
+//: one_half if fixed_matrix == 1
+static inline float halops_one_half(uint word, int which) {
+    float low, high;
+    asm("{ .reg .f16 low, high; mov.b32 {low, high}, %2; cvt.f32.f16 %0, low; cvt.f32.f16 %1, high; }" : "=f"(low), "=f"(high) : "r"(word));
+    return which == 0 ? low : high;
+}
+
+//: half_of uses one_half
+static inline float{N} halops_half_of{N}(uint{N} words, int{N} which) { return (float{N})({EACH halops_one_half(words.s#, which.s#)}); }
 
 //: mma
 // NVIDIA's instruction takes half a chunk. `volatile` keeps the driver from moving it under a guard.

@@ -25,10 +25,14 @@ Expr PackedFilter::weight(const Expr& column, const Expr& row, const Expr& wante
     // The texture unit widens f16 by itself. Mesa's compilers crash if it is asked not to.
     if (is_texture_)
         return cast(arithmetic_.texel, compiler::read_image(prefix_ + "weights", column, select(wanted, row, -1)));
+    return arithmetic_.weight(stored_weight(column, row, wanted));
+}
+
+Expr PackedFilter::stored_weight(const Expr& column, const Expr& row, const Expr& wanted) const {
     const Expr block = block_ == 0 ? 0 : column / lanes_ / (block_ / lanes_);
     const Expr index = column + (block_ == 0 ? row * vectors_ * lanes_ : (block * (rows_ - 1) + row) * block_);
-    return arithmetic_.weight(compiler::read({prefix_ + "weights", arithmetic_.packed_weight, lanes_, true},
-                                             wanted && has(column), index, 0));
+    return compiler::read({prefix_ + "weights", arithmetic_.packed_weight, lanes_, true}, wanted && has(column), index,
+                          0);
 }
 
 Expr PackedFilter::in_block(const Expr& block, const Expr& row, const Expr& place) const {

@@ -17,6 +17,8 @@ public:
     Expr group_columns() const { return group_columns_; }
     // Zero unless `wanted`.
     Expr weight(const Expr& column, const Expr& row, const Expr& wanted = always()) const;
+    // The same from a buffer, as it lies there.
+    Expr stored_weight(const Expr& column, const Expr& row, const Expr& wanted = always()) const;
     // What lies so far after the start of a block's row.
     Expr in_block(const Expr& block, const Expr& row, const Expr& place) const;
     Arithmetic::Constants constants(const Expr& column) const;

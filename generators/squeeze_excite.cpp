@@ -99,12 +99,20 @@ void excite(Kernel& kernel, const Parameters& parameters) {
         return Arithmetic::of(parameters).start(of.constants(column));
     };
 
-    const Expr count = Kernel::scalar("shares_per_image"), exists = shares.contains({r});
-    const RDom run(0, tile.depth, 0, kernel.derive("runs", (count + (tile.depth - 1)) / tile.depth), "run");
-    const Expr share = run.y * tile.depth + run.x;
-    stages.joined(r, block) += shares.read_if(exists && share < count, {r, blocks.image() * count + share});
-    stages.squeezed(r, block) =
-        select(exists, apply_activations("mid", stages.joined(r, block) + bias(first, r)), 0.0F);
+    // Where the group has several work items for each squeezed channel, they form teams, which take the shares in turn.
+    constexpr int kMostTeams = 8;
+    const int items = tile.threads * tile.slices;
+    const Expr count = Kernel::scalar("shares_per_image"), width = shares.extent(0);
+    const Expr teams = kernel.derive("teams", min(items / width, kMostTeams));
+    const RDom run(0, tile.depth, 0, kernel.derive("runs", (count - 1) / (teams * tile.depth) + 1), "run");
+    const Expr share = (run.y * tile.depth + run.x) * teams + r / width;
+    stages.joined(r, block) +=
+        shares.read_if(r / width < teams && share < count, {r % width, blocks.image() * count + share});
+    stages.of_team(r, block) = stages.joined(r, block);
+    Expr total = bias(first, r);
+    for (int team = 0; team < kMostTeams; ++team)
+        total += select(team < teams, stages.of_team(clamp(r + team * width, 0, items - 1), block), 0.0F);
+    stages.squeezed(r, block) = select(shares.contains({r}), apply_activations("mid", total), 0.0F);
 
     const RDom term(0, tile.threads, "term");
     const Expr row = term * tile.slices + slice;

@@ -22,13 +22,19 @@ Expr truth(const Expr& test) {
 
 // NOLINTBEGIN(misc-redundant-expression): `x != x` tests for NaN.
 
-// OpenCL's min and max swallow NaN, so each of these two keeps it in the form that is fastest.
+// OpenCL's min and max swallow NaN, so each of these two keeps it in the form that is fastest. A GPU with matrix units
+// has instructions that keep it.
+Expr on_matrix_units_else(const Expr& own, const Expr& portable) {
+    return select(flag("matrix"), own, portable);
+}
+
 Expr at_least_zero(const Expr& x) {
-    return select(x < 0.0F, 0.0F, x);
+    return on_matrix_units_else(builtin("max_or_nan", {x, 0.0F}), select(x < 0.0F, 0.0F, x));
 }
 
 Expr clamped(const Expr& x, const Expr& low, const Expr& high) {
-    return select(x != x, x, builtin("fmin", {builtin("fmax", {x, low}), high}));
+    return on_matrix_units_else(builtin("min_or_nan", {builtin("max_or_nan", {x, low}), high}),
+                                select(x != x, x, builtin("fmin", {builtin("fmax", {x, low}), high})));
 }
 
 Expr sigmoid(const Expr& x) {

@@ -127,18 +127,33 @@ std::vector<double> HostArray::values() const {
     return all;
 }
 
+constexpr std::array<std::pair<Array Weights::*, HostArray Sample::*>, 12> kSampleArrays = {
+    {{&Weights::weights, &Sample::weights},
+     {&Weights::bias, &Sample::bias},
+     {&Weights::weight_scales, &Sample::scales},
+     {&Weights::weight_zero_points, &Sample::zero_points},
+     {&Weights::pointwise_weights, &Sample::pointwise_weights},
+     {&Weights::pointwise_bias, &Sample::pointwise_bias},
+     {&Weights::expand_weights, &Sample::expand_weights},
+     {&Weights::expand_bias, &Sample::expand_bias},
+     {&Weights::squeeze_weights, &Sample::squeeze_weights},
+     {&Weights::squeeze_bias, &Sample::squeeze_bias},
+     {&Weights::excite_weights, &Sample::excite_weights},
+     {&Weights::excite_bias, &Sample::excite_bias}}};
+
 HostArray& Sample::array(const WeightSignature& which) {
-    if (which.place == &Weights::pointwise_weights) return pointwise_weights;
-    if (which.place == &Weights::pointwise_bias) return pointwise_bias;
-    if (which.place == &Weights::weight_zero_points) return zero_points;
-    return which.place == &Weights::weights ? weights : which.place == &Weights::bias ? bias : scales;
+    const auto is_it = [&](const auto& places) { return places.first == which.place; };
+    return this->*kSampleArrays
+                      .at(std::find_if(kSampleArrays.begin(), kSampleArrays.end(), is_it) - kSampleArrays.begin())
+                      .second;
 }
 
 Weights Sample::as_weights() const {
-    Weights all{weights.bytes, bias.bytes, pointwise_weights.bytes, pointwise_bias.bytes, scales.bytes};
-    all.weight_zero_points = zero_points.bytes;
-    std::tie(all.weights.type, all.bias.type, all.pointwise_weights.type, all.pointwise_bias.type) =
-        std::tie(weights.type, bias.type, pointwise_weights.type, pointwise_bias.type);
+    Weights all;
+    for (const auto& [given, own] : kSampleArrays) {
+        all.*given = (this->*own).bytes;
+        (all.*given).type = (this->*own).type;
+    }
     return all;
 }
 

@@ -34,6 +34,8 @@ struct Sample {
     HostArray input, weights, bias;
     std::vector<HostArray> operands;
     HostArray scales = {}, pointwise_weights = {}, pointwise_bias = {}, zero_points = {};
+    HostArray expand_weights = {}, expand_bias = {}, squeeze_weights = {}, squeeze_bias = {};
+    HostArray excite_weights = {}, excite_bias = {};
 
     HostArray& array(const WeightSignature& which);
     const HostArray& array(const WeightSignature& which) const { return const_cast<Sample*>(this)->array(which); }

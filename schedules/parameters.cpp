@@ -19,7 +19,7 @@ void check_abilities(const Parameters& parameters, int abilities) {
     check_rule((tile.kernel == 0) == (tile.stride == 0), "kernel, stride: give both or neither");
     check_rule(tile.kernel == 0 || can(fixed_window), "kernel: this generator takes no fixed window");
     check_rule(tile.patch_columns * tile.patch_rows == 1 || can(patches),
-               "patch_columns, patch_rows: only for separable");
+               "patch_columns, patch_rows: only for separable, stem and the expansions");
     check_rule(!tile.fast || (can(fast) && !tile.compensated),
                "fast: only for depthwise and conv, and not compensated");
     check_rule(!tile.dot || (can(words) && parameters.type == DataType::u8), "dot: only for conv in u8");

@@ -69,7 +69,8 @@ void squeeze(SqueezeStages& stages, const Tile& tile) {
 void excite(ExciteStages& stages, const Tile& tile) {
     const Group group(stages, tile, stages.store);
     group.narrow(group.shared(stages.squeezed), stages.r);
-    group.add_up_in_item(stages.joined, stages.squeezed);
+    group.narrow(group.shared(stages.of_team).bound(stages.r, 0, tile.threads * tile.slices), stages.r);
+    group.add_up_in_item(stages.joined, stages.of_team);
     group.add_up_in_slices(stages.own);
     group.narrow(group.shared(stages.gate), stages.c);
 

@@ -19,7 +19,8 @@ struct SqueezeStages : BlockOfImage {
 };
 
 struct ExciteStages : BlockOfImage {
-    Halide::Func joined{"joined"};      // (r, block): the sum of an image's shares.
+    Halide::Func joined{"joined"};      // (work item, block): its team's sum of an image's shares.
+    Halide::Func of_team{"of_team"};    // The same, for all to see.
     Halide::Func squeezed{"squeezed"};  // (r, block): after the bias and the activations.
     Halide::Func own{"own"};            // (c, slice, block): a slice's terms of the second layer's sum.
     Halide::Func gate{"gate"};          // (c, block)

@@ -138,6 +138,11 @@ int dispatch(int argc, char** argv) {
     run->add_option("--pointwise-weights", files.weights["pointwise_weights"],
                     "For the second layer of separable and squeeze_excite");
     run->add_option("--pointwise-bias", files.weights["pointwise_bias"], "Zero if not given");
+    for (const std::string layer : {"expand", "squeeze", "excite"}) {
+        run->add_option("--" + layer + "-weights", files.weights[layer + "_weights"],
+                        "For that layer of inverted_residual or expanded_depthwise");
+        run->add_option("--" + layer + "-bias", files.weights[layer + "_bias"], "Zero if not given");
+    }
     run->add_option("--operand", files.operands, "Once for each post-op that has one")->allow_extra_args(false);
     run->add_option("--output", files.outputs, "A NumPy file; for a model, [NAME=]FILE for each output")
         ->allow_extra_args(false)

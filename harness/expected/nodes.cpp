@@ -15,8 +15,11 @@ Tolerance tolerance_of(const Problem& problem, const ir::Node& node) {
     const detail::Storage own = node.own_result();
     const bool is_stored_again = (is_float(own.type) || is_8_bit(own.type)) && own != node.inputs[0].storage();
     if (node.operation->only_picks() && !node.head && !node.tail && !is_stored_again) return Tolerance::exact();
-    // Two launches store the tensor between the stages in the output's type.
+    // A block may store each tensor between its layers in the output's type.
     if (std::holds_alternative<SeparableConv2dDesc>(problem) && output.type == DataType::f16) return {2e-3, 2e-3};
+    const std::vector<WeightSignature> arrays = require(signature(problem)).weights;
+    const bool expands = !arrays.empty() && arrays[0].place == &Weights::expand_weights;
+    if (expands && output.type == DataType::f16) return {3e-3, 3e-3};
     if (is_float(output.type)) return Tolerance::usual(output.type);
     // An 8-bit convolution's arithmetic is documented to the last bit.
     const bool may_be_a_step_off = is_8_bit(output.type) && node.operation->role() != ir::Role::multiplies;

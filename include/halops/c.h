@@ -74,7 +74,7 @@ typedef struct halops_context_options {
 
 /* Host memory, which is only borrowed. */
 typedef struct halops_weights {
-    const char* name; /* weights, bias, pointwise_weights, pointwise_bias, weight_scales or weight_zero_points */
+    const char* name; /* weights, bias, or another member of halops::Weights, such as weight_scales */
     const void* data;
     size_t bytes;
     int32_t type; /* 0 for the type that the problem has for them. Those in f16 may also be given as HALOPS_F32. */

@@ -106,6 +106,10 @@ struct Weights {
     std::vector<cl_event> wait_for = {};  ///< Packing starts after these.
     cl_event* done = nullptr;             ///< If set, receives an event for the packing, which the caller releases.
     Array weight_zero_points = {};        ///< Under `WeightFormat::per_channel_zero_points`: of the weights' type.
+    /// For those layers of the problems `inverted_residual` and `expanded_depthwise`.
+    Array expand_weights = {}, expand_bias = {};
+    Array squeeze_weights = {}, squeeze_bias = {};
+    Array excite_weights = {}, excite_bias = {};
 };
 
 struct RunArgs {

@@ -10,13 +10,19 @@
 namespace halops::detail {
 namespace {
 
-constexpr std::array<std::pair<const char*, Array Weights::*>, 6> kWeightArrays = {
+constexpr std::array<std::pair<const char*, Array Weights::*>, 12> kWeightArrays = {
     {{"weights", &Weights::weights},
      {"bias", &Weights::bias},
      {"pointwise_weights", &Weights::pointwise_weights},
      {"pointwise_bias", &Weights::pointwise_bias},
      {"weight_scales", &Weights::weight_scales},
-     {"weight_zero_points", &Weights::weight_zero_points}}};
+     {"weight_zero_points", &Weights::weight_zero_points},
+     {"expand_weights", &Weights::expand_weights},
+     {"expand_bias", &Weights::expand_bias},
+     {"squeeze_weights", &Weights::squeeze_weights},
+     {"squeeze_bias", &Weights::squeeze_bias},
+     {"excite_weights", &Weights::excite_weights},
+     {"excite_bias", &Weights::excite_bias}}};
 
 bool is_empty(const Array& array) {
     return (array.host == nullptr || array.host_bytes == 0) && array.device.memory == nullptr;

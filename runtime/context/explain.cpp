@@ -2,6 +2,7 @@
 #include "halops/profile.h"
 #include "runtime/context/context_state.h"
 #include "runtime/operators/table.h"
+#include "runtime/program/join_constants.h"
 #include "runtime/selection/select.h"
 
 namespace halops {
@@ -34,6 +35,7 @@ HALOPS_CATCH
 
 Result<std::string> kernel_source_for(const DeviceInfo& device, const Problem& problem, const Options& options) try {
     HALOPS_LET(choice, choose_for(device, problem, options));
+    join_block_constants(choice.program, device);
     return choice.program.source();
 }
 HALOPS_CATCH

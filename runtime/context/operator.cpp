@@ -3,6 +3,7 @@
 #include "runtime/context/arguments.h"
 #include "runtime/context/context_state.h"
 #include "runtime/operators/table.h"
+#include "runtime/program/join_constants.h"
 #include "runtime/program/memory_planner.h"
 #include "runtime/selection/select.h"
 #include "runtime/tuning/timing.h"
@@ -24,6 +25,7 @@ public:
         for (Rejections rejections; !executable;) {
             HALOPS_LET(choice, select(task, context->target, options, rejections));
             plan_memory(choice.program, context->target.device.sub_buffer_alignment);
+            join_block_constants(choice.program, context->target.device);
             HALOPS_LET(compiled, Executable::compile(context->device, std::move(choice.program), rejections));
             executable = compiled;
             selection = std::move(choice.selection);

@@ -8,6 +8,7 @@
 #include "runtime/ir/operations/reduce.h"
 #include "runtime/ir/operations/sampling.h"
 #include "runtime/operators/chain.h"
+#include "runtime/operators/convolution/expansion.h"
 #include "runtime/operators/convolution/stem.h"
 #include "runtime/operators/table.h"
 
@@ -54,16 +55,23 @@ public:
     }
 
     Values operator()(const SeparableConv2dDesc& desc) {
-        const Value between = add_stage(convolution(desc, desc.input.shape.c), inputs_[0], 0, desc.mid_ops);
-        return add_last(pointwise(desc), stage_inputs(between, 1));
+        const Value between = add_stage(convolution(desc, desc.input.shape.c), inputs_[0], kFirstFilter, desc.mid_ops);
+        return add_last(pointwise(desc), stage_inputs(between, kSecondFilter));
     }
 
     Values operator()(const SqueezeExciteDesc& desc) {
-        const Reduce mean(Reduce::Kind::mean, in_layout(Axes::pixels(), desc.input.layout));
-        const Value squeezed = add_stage(pointwise(desc), builder_.add(mean, {inputs_[0]})[0], 0, desc.mid_ops);
-        const Value gates = add_stage(pointwise(desc), squeezed, 1, desc.gate_ops);
-        inputs_[0] = add_expression(expression_of({PostOp::mul()}), {inputs_[0], gates})[0];
+        inputs_[0] = add_gating(pointwise(desc), inputs_[0], kFirstFilter, desc.mid_ops, kSecondFilter, desc.gate_ops);
         return task_.tail ? add_expression(task_.tail->expression, inputs_) : Values{inputs_[0]};
+    }
+
+    Values operator()(const InvertedResidualDesc& desc) {
+        return add_last(pointwise(desc), stage_inputs(add_expansion(desc), kSecondFilter));
+    }
+
+    Values operator()(const ExpandedDepthwiseDesc& desc) {
+        const Value filtered = add_expansion(desc);
+        if (desc.squeezed_channels == 0) return {filtered};
+        return {add_gating(pointwise(desc), filtered, kSqueezeFilter, desc.squeeze_ops, kExciteFilter, desc.gate_ops)};
     }
 
     Values operator()(const PostOpsDesc& /*desc*/) { return add_expression(tail_of(task_), inputs_); }
@@ -114,6 +122,8 @@ public:
     // A private operator. The element-wise one keeps its expression as its task's head.
     template <class Desc>
     Values operator()(const Desc& /*desc*/) {
+        if (const auto* block = std::any_cast<InvertedResidualDesc>(&task_.spec.desc)) return (*this)(*block);
+        if (const auto* block = std::any_cast<ExpandedDepthwiseDesc>(&task_.spec.desc)) return (*this)(*block);
         if (const auto* stem = std::any_cast<StemDesc>(&task_.spec.desc)) return add_stem(*stem);
         const auto& as_operation = task_.definition().as_operation;
         if (!as_operation) return add_expression(task_.head->expression, inputs_);
@@ -150,18 +160,32 @@ private:
         return std::nullopt;
     }
 
-    // Of the first layer or the second.
-    Values stage_inputs(const Value& image, int stage) const {
-        Values inputs = {image, *array(stage == 0 ? &Weights::weights : &Weights::pointwise_weights)};
-        if (const auto bias = array(stage == 0 ? &Weights::bias : &Weights::pointwise_bias)) inputs.push_back(*bias);
+    Values stage_inputs(const Value& image, const FilterArrays& arrays) const {
+        Values inputs = {image, *array(arrays.weights)};
+        if (const auto bias = array(arrays.bias)) inputs.push_back(*bias);
         return inputs;
     }
 
-    Value add_stage(const Convolution& layer, const Value& image, int stage, const std::vector<PostOp>& activations) {
-        Node node{std::make_shared<Convolution>(layer), stage_inputs(image, stage)};
+    Value add_stage(const Convolution& layer, const Value& image, const FilterArrays& arrays,
+                    const std::vector<PostOp>& activations) {
+        Node node{std::make_shared<Convolution>(layer), stage_inputs(image, arrays)};
         node.outputs = layer.infer(node.inputs);
         if (!activations.empty()) node.tail = {expression_of(activations), {}, node.outputs[0].storage()};
         return builder_.add(std::move(node))[0];
+    }
+
+    Value add_expansion(const ExpansionDesc& desc) {
+        const Value expanded = add_stage(pointwise(desc), inputs_[0], kExpandFilter, desc.expand_ops);
+        return add_stage(convolution(desc, desc.expanded_channels), expanded, kFirstFilter, desc.mid_ops);
+    }
+
+    // Squeeze-and-excite, both of whose layers are like `layer`.
+    Value add_gating(const Convolution& layer, const Value& image, const FilterArrays& first,
+                     const std::vector<PostOp>& squeeze_ops, const FilterArrays& second,
+                     const std::vector<PostOp>& gate_ops) {
+        const Reduce mean(Reduce::Kind::mean, in_layout(Axes::pixels(), layer.layout));
+        const Value squeezed = add_stage(layer, builder_.add(mean, {image})[0], first, squeeze_ops);
+        return add_expression(expression_of({PostOp::mul()}), {image, add_stage(layer, squeezed, second, gate_ops)})[0];
     }
 
     Values add_stem(const StemDesc& desc) {
@@ -183,7 +207,7 @@ private:
     // An 8-bit layer's arrays become reals that are stored with their quantization.
     template <class Class, class Desc>
     Values add_layer(const Class& layer, const Desc& desc) {
-        Values inputs = stage_inputs(inputs_[0], 0);
+        Values inputs = stage_inputs(inputs_[0], kFirstFilter);
         if (is_float(desc.input.type)) return add_last(layer, inputs);
         Scaling scaling{{desc.weight_quantization.scale}, {desc.weight_quantization.zero_point}};
         if (const auto scales = array(&Weights::weight_scales)) {

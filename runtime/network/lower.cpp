@@ -63,8 +63,7 @@ public:
 
     Lowered finish() && {
         Program& program = result_.program;
-        const auto largest =
-            static_cast<int64_t>(std::min<uint64_t>(target_.device.max_allocation_bytes, kByteLimit - 1));
+        const int64_t largest = largest_allocation_of(target_.device);
         result_.plan.peak_live_bytes = plan_memory(program, target_.device.sub_buffer_alignment, largest);
         program.launches_per_flush = target_.profile->launches_per_flush(target_.device);
         result_.plan.workspace_bytes = program.workspace_bytes;

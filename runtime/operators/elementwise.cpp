@@ -1,5 +1,6 @@
 #include "runtime/operators/elementwise.h"
 
+#include "runtime/operators/chain.h"
 #include "runtime/operators/fusion.h"
 #include "runtime/operators/fusion_text.h"
 #include "runtime/operators/storage_types.h"
@@ -8,6 +9,19 @@
 
 namespace halops::detail {
 namespace {
+
+// The public description, if a chain of post-ops says it all. That is how people write it, and how tuning files know
+// it.
+std::optional<PostOpsDesc> as_post_ops(const Expression& expression, const std::vector<TensorDesc>& inputs,
+                                       const TensorDesc& output) {
+    Fusion tail{expression};
+    for (size_t i = 1; i < inputs.size(); ++i) tail.operands.push_back(Operand::of(inputs[i]));
+    const auto chain = inputs[0].shape == output.shape ? as_chain(tail, output.shape) : std::nullopt;
+    if (!chain) return std::nullopt;
+    PostOpsDesc desc{inputs[0], output.view, *chain, output.type};
+    if (is_8_bit(output.type)) desc.output_quantization = output.quantization;
+    return PostOps::validate(desc).ok() ? std::optional(desc) : std::nullopt;
+}
 
 void elementwise_keys(Keys& keys, ElementwiseDesc& desc) {
     keys.extents(desc.output.shape);
@@ -53,6 +67,11 @@ const PrivateOperator kElementwise([] {
 }());
 
 }  // namespace
+
+Result<Task> elementwise_task_of(const ElementwiseDesc& desc, const std::vector<TensorDesc>& inputs) {
+    const std::optional<PostOpsDesc> chain = as_post_ops(desc.fusion.expression, inputs, desc.output);
+    return make_task(chain ? spec_of_desc(*chain) : spec_of_desc(desc));
+}
 
 Task with_walks(Task task, Walks walks) {
     task.attributes = std::move(walks);

@@ -16,6 +16,19 @@ Status check_rows(const TensorDesc& output, const Tile& tile) {
     return unsupported("its tile spans too much of this output for 32-bit addresses");
 }
 
+Status check_overhang(const TensorDesc& tensor, const Size2d& overhang) {
+    const std::vector<Axis> steps = axes(tensor);
+    const int64_t span = footprint_of(tensor).bytes() / bytes_of(tensor.type);
+    if (span + overhang.w * steps[1].stride + overhang.h * steps[2].stride < kByteLimit) return {};
+    return unsupported("its tile spans too much of a tensor for 32-bit addresses");
+}
+
+Status check_tile_overhang(const Task& task, const Size2d& overhang) {
+    for (size_t i = task.first_tail_operand(); i < task.inputs.size(); ++i)
+        HALOPS_TRY(check_overhang(task.inputs[i].desc, overhang));
+    return check_overhang(task.output.desc, overhang);
+}
+
 Work moving_work(const char* family, const Task& task, const Tile& tile, double reads, double writes) {
     const auto vector_bytes = static_cast<double>(tile.channels * bytes_of(task.inputs[0].desc.type));
     const double accesses =

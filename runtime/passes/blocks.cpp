@@ -10,17 +10,22 @@ std::optional<std::vector<PostOp>> activations_of(const Node& layer) {
     return layer.tail->operands.empty() ? as_chain({layer.tail->expression}, {}) : std::nullopt;
 }
 
-bool has_bias(const Node& first, const Node& second) {
-    return first.inputs.size() > 2 || second.inputs.size() > 2;
+BlockLayers layers_of(const Nodes& convolutions) {
+    BlockLayers layers;
+    for (const Node* node : convolutions)
+        layers.push_back({{node->inputs.begin() + 1, node->inputs.end()}, node->outputs[0].shape.back()});
+    return layers;
 }
 
-Values block_inputs(const Value& image, const Node& first, const Node& second) {
+bool has_bias(const BlockLayers& layers) {
+    return std::any_of(layers.begin(), layers.end(), [](const BlockLayer& layer) { return layer.arrays.size() > 1; });
+}
+
+Values block_inputs(const Value& image, const BlockLayers& layers) {
     Values inputs = {image};
-    for (const Node* layer : {&first, &second}) {
-        inputs.insert(inputs.end(), layer->inputs.begin() + 1, layer->inputs.end());
-        const int64_t channels = layer->outputs[0].shape.back();
-        if (has_bias(first, second) && layer->inputs.size() == 2)
-            inputs.push_back(from_reals({}, {channels}, Reals(channels)));
+    for (const auto& [arrays, channels] : layers) {
+        inputs.insert(inputs.end(), arrays.begin(), arrays.end());
+        if (has_bias(layers) && arrays.size() == 1) inputs.push_back(from_reals({}, {channels}, Reals(channels)));
     }
     return inputs;
 }

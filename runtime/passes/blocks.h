@@ -2,15 +2,18 @@
 #pragma once
 
 #include "runtime/ir/calls.h"
+#include "runtime/ir/graph.h"
 #include "runtime/ir/operations/convolution.h"
 
 namespace halops::ir {
 
-// Its inputs are an image and then the arrays of two layers. It holds its operator's description, without the tensors.
+// Its inputs are an image and then the arrays of its layers. It holds its operator's description, without the tensors.
 template <class Desc>
 class Block : public Operation {
 public:
     explicit Block(Desc desc) : desc_(std::move(desc)) {}
+
+    const Desc& desc() const { return desc_; }
 
     const char* name() const override { return "a block"; }
     Role role() const override { return Role::multiplies; }
@@ -36,8 +39,16 @@ private:
 // The node's tail as post-ops. Returns nothing unless it is a chain without operands.
 std::optional<std::vector<PostOp>> activations_of(const Node& layer);
 
-bool has_bias(const Node& first, const Node& second);
-// The image, and then the weights and the bias of each layer. If only one has a bias, the other's is zeros.
-Values block_inputs(const Value& image, const Node& first, const Node& second);
+// A convolution's weights, and its bias if it has one.
+struct BlockLayer {
+    Values arrays;
+    int64_t out_channels;
+};
+using BlockLayers = std::vector<BlockLayer>;
+
+BlockLayers layers_of(const Nodes& convolutions);
+bool has_bias(const BlockLayers& layers);
+// The image, and then the weights and the bias of each layer. If only some have a bias, the others' is zeros.
+Values block_inputs(const Value& image, const BlockLayers& layers);
 
 }  // namespace halops::ir

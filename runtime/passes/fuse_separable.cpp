@@ -19,10 +19,11 @@ void fuse_separable(Graph& graph, const Node& node) {
     SeparableConv2dDesc desc{{}, node.outputs[0].shape.back(), node.inputs[0].shape.back() / first->groups, *between};
     describe_window(first->window, desc);
     desc.weight_order = first->weight_order;
-    desc.has_bias = has_bias(*producer, node);
+    const BlockLayers layers = layers_of({producer, &node});
+    desc.has_bias = has_bias(layers);
     Node block = node;
     block.operation = std::make_shared<Block<SeparableConv2dDesc>>(desc);
-    block.inputs = block_inputs(producer->inputs[0], *producer, node);
+    block.inputs = block_inputs(producer->inputs[0], layers);
     if (can_call(block).ok()) graph.fuse(node, std::move(block), {producer});
 }
 

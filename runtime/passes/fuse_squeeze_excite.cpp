@@ -44,10 +44,11 @@ bool fuse_gated(Graph& graph, const Node& product, const Value& scaled, const Va
         image->type != gates.type || !is_float(first->inputs[0].type))
         return false;
 
+    const BlockLayers layers = layers_of({first, second});
     const SqueezeExciteDesc desc{
-        {}, {}, squeezed, has_bias(*first, *second), order, *activations_of(*first), *activations_of(*second)};
+        {}, {}, squeezed, has_bias(layers), order, *activations_of(*first), *activations_of(*second)};
     Node block{std::make_shared<Block<SqueezeExciteDesc>>(desc),
-               block_inputs(*image, *first, *second),
+               block_inputs(*image, layers),
                {product.outputs[0].reshaped(image->shape)}};
     if (!can_call(block).ok()) return false;
     graph.fuse(product, std::move(block), {mean, first, second});

@@ -64,7 +64,8 @@ bool is_stored_anyway(const Graph& graph, const Sibling& sibling) {
     if (!find_readers(graph, sibling.result(), readers)) return false;
     bool is_stored = false;
     for (const Node* reader : readers) {
-        // A rotary embedding's concatenation copies in any case. It has only slices, and follows no activation.
+        // A result that goes straight into a concatenation is written there, so it is not joined. But a rotary
+        // embedding's concatenation copies in any case. It has only slices, and follows no activation.
         const bool has_all = std::count(reader->inputs.begin(), reader->inputs.end(), sibling.result()) > 0;
         if (reader->as<Concatenate>() != nullptr && (has_all || sibling.activation != nullptr)) return false;
         const Role role = reader->operation->role();

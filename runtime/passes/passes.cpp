@@ -9,7 +9,7 @@ Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_i
             if (options.rewrite) graph.rewrite(pass);
         }
     };
-    run({drop_no_ops, recognize_activations, recognize_norms, run_in_8_bit});
+    run({drop_no_ops, recognize_activations, recognize_norms, run_in_8_bit, reduce_whole_images});
     find_sensitive(graph);
     graph = choose_types(graph, options);
     if (!options.rewrite) return lay_out(graph);
@@ -19,7 +19,8 @@ Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_i
     nest_concatenations(graph);
     graph = lay_out(graph);
     // Tails come first. Once merged, an expression may have too many operands to be one.
-    run({fuse_tail, fuse_squeeze_excite, merge_expressions, fuse_norm_input, fuse_head, fuse_separable});
+    run({fuse_tail, fuse_squeeze_excite, merge_expressions, fuse_norm_input, fuse_head, fuse_separable,
+         fuse_expansion});
     // A value that only the repeats read has one consumer after them, and may be merged.
     run({drop_repeats, merge_expressions});
     split_over_parts(graph);

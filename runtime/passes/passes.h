@@ -20,6 +20,8 @@ void recognize_activations(Graph& graph, const Node& node);
 void recognize_norms(Graph& graph, const Node& node);
 // Between a dequantization and a quantization, most operations can work on the 8-bit values.
 void run_in_8_bit(Graph& graph, const Node& node);
+// Pooling gives each window to one work item, where a reduction shares it out.
+void reduce_whole_images(Graph& graph, const Node& node);
 
 // A logarithm, a root, a divisor or a comparison depends on the last bit of the values before it.
 void find_sensitive(Graph& graph);
@@ -54,6 +56,8 @@ void fuse_norm_input(Graph& graph, const Node& node);
 void fuse_head(Graph& graph, const Node& node);
 // A depthwise convolution and a 1x1 one make a block, which is one launch where the cost model agrees.
 void fuse_separable(Graph& graph, const Node& node);
+// The 1x1 convolution that expands the channels joins the block after it, so that the wide tensor need not be stored.
+void fuse_expansion(Graph& graph, const Node& node);
 // Of element-wise launches that compute the same, only the first is needed.
 void drop_repeats(Graph& graph, const Node& node);
 // An element-wise node after a concatenation runs in the launches that write the parts.
@@ -70,7 +74,7 @@ void fuse_copy(Graph& graph, const Node& node);
 void fuse_stem(Graph& graph, const Node& node);
 // What is copied whole into a concatenation or an output is written there in the first place.
 void write_in_place(Graph& graph);
-// A transpose goes before the element-wise nodes that widen its input, and they write its result.
+// Element-wise nodes write the result of the transpose after them.
 void transpose_first(Graph& graph, const Node& node);
 
 }  // namespace halops::ir

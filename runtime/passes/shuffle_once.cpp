@@ -67,7 +67,7 @@ void shuffle_once(Graph& graph, const Node& node) {
 
     const int64_t third = extent_of(node.inputs[0].shape, axis);
     const Runs axes = {{extent_of(result.shape, 0, axis), 3 * third}, {2, 2 * third}, {third, 1}};
-    // A shuffle of an odd number of groups has one that spans the gap, and would take another copy.
+    // With an odd number of groups, the middle one would span x2, which strides cannot skip.
     if (!follow(axes, 0, rearrangement_in(graph.only_consumer(result))->axes)) return;
 
     const Value view = Insertions(graph, *shuffle).add(*shuffle).reshaped(result.shape);

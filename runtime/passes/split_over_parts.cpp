@@ -1,8 +1,6 @@
 // parts -> concatenation -> element-wise node   becomes   parts -> the node, once for each -> concatenation
 //
 // Each part's producer then takes the node over, as its tail or into its expression. One part may keep a launch.
-#include <algorithm>
-
 #include "runtime/ir/operations/copy.h"
 #include "runtime/passes/inlining.h"
 #include "runtime/passes/passes.h"
@@ -10,7 +8,8 @@
 namespace halops::ir {
 namespace {
 
-// Whether `fuse_copy` would give this node a copy that `write_in_place` could not drop. Its parts would not do that.
+// Whether `fuse_copy` would give this node a copy that `write_in_place` could not drop. After a split, that copy
+// would be a launch of its own.
 bool saves_a_copy(const Graph& graph, const Node& node) {
     const Node* next = graph.only_consumer(node.outputs[0]);
     return next != nullptr && only_copies(*next) && !is_whole(graph, next->inputs[0]) &&

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "runtime/base/tensors.h"
-
 namespace halops::detail {
 namespace {
 
@@ -20,7 +18,7 @@ std::vector<size_t> constants_of(const Launch& launch, const Program& program) {
 }
 
 // Returns where each joined constant has gone. One that launches read in different company stays where it is.
-std::map<size_t, Place> add_joined_buffers(Program& program, int64_t largest_allocation) {
+std::map<size_t, Place> add_joined_buffers(Program& program, int64_t largest_allocation, size_t least_constants) {
     constexpr int64_t kCacheLine = 128;
     std::set<std::vector<size_t>> groups;
     for (const Launch& launch : program.launches) groups.insert(constants_of(launch, program));
@@ -29,7 +27,7 @@ std::map<size_t, Place> add_joined_buffers(Program& program, int64_t largest_all
 
     std::map<size_t, Place> moved;
     for (const std::vector<size_t>& group : groups) {
-        if (group.size() < 2 ||
+        if (group.size() < least_constants ||
             std::any_of(group.begin(), group.end(), [&](size_t one) { return members.count(one) > 1; }))
             continue;
         ProgramBuffer joined{ProgramBuffer::Kind::constant};
@@ -50,8 +48,8 @@ std::map<size_t, Place> add_joined_buffers(Program& program, int64_t largest_all
 
 }  // namespace
 
-void join_constants(Program& program, int64_t largest_allocation) {
-    const std::map<size_t, Place> moved = add_joined_buffers(program, largest_allocation);
+void join_constants(Program& program, int64_t largest_allocation, size_t least_constants) {
+    const std::map<size_t, Place> moved = add_joined_buffers(program, largest_allocation, least_constants);
     const auto follow = [&](BoundArray& array) {
         const auto to = moved.find(array.place.buffer);
         if (to != moved.end()) array.place = {to->second.buffer, to->second.offset_bytes + array.place.offset_bytes};

@@ -24,6 +24,11 @@ std::vector<Implementation> one_per_variant(const Target& target, std::string_vi
     return all;
 }
 
+std::vector<Implementation> free_of_storage_rule(std::vector<Implementation> fused) {
+    for (Implementation& one : fused) one.is_under_storage_rule = false;
+    return fused;
+}
+
 std::vector<Implementation> one_per_schedule(const Target& target, std::string_view generator, const TensorDesc& tensor,
                                              Status (*plan)(Planner&, const Variant&)) {
     std::vector<Implementation> all;

@@ -71,6 +71,9 @@ std::vector<Implementation> one_per_schedule(const Target& target, std::string_v
 std::vector<Implementation> one_per_variant_of_size(const Target& target, std::string_view generator, DataType type,
                                                     Layout layout, Status (*plan)(Planner&, const Variant&));
 
+// For a block's schedules of one launch. Saving a launch and a tensor counts for more than where the weights are.
+std::vector<Implementation> free_of_storage_rule(std::vector<Implementation> fused);
+
 // For an implementation of several launches: another generator's variant with the same name, type and columns, or null.
 const Variant* find_namesake(const Target& target, std::string_view generator, const Variant& like);
 

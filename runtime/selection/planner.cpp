@@ -120,6 +120,7 @@ Result<Recording> Planner::record_steps(const Bindings& bindings) const {
 
 Status Planner::launch(const Variant& variant, Bindings bindings, KernelOptions kernel, const Work& work) {
     bindings.set("fixed_half", half_form(target_, variant, task_));
+    bindings.scalars.try_emplace("fixed_matrix", contract::kPortableForm);
     HALOPS_LET(recording, record_within_limits(variant, bindings));
     if (!bindings.hooks.empty()) {
         HALOPS_LET(steps, record_steps(bindings));

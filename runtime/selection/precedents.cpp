@@ -10,6 +10,8 @@ namespace {
 
 // How much faster a rival must be estimated, to be worth a new text, and to be worth packing the weights again.
 constexpr double kNewText = 1.1, kNewPacking = 1.15;
+// A long launch soon repays its compile, so a new text never has to save more than this.
+constexpr double kNewTextMicroseconds = 0.3;
 // Sizes within this factor of each other get the same schedule.
 constexpr double kSimilarSize = 2;
 
@@ -57,7 +59,9 @@ double Precedents::handicap(const Task& task, const std::string& implementation,
     return (task.constants.empty() || winners.empty() || std::any_of(winners.begin(), winners.end(), is_it)
                 ? 1
                 : kNewPacking) *
-           (std::all_of(program.launches.begin(), program.launches.end(), has_text) ? 1 : kNewText);
+           (std::all_of(program.launches.begin(), program.launches.end(), has_text)
+                ? 1
+                : std::min(kNewText, 1 + kNewTextMicroseconds / program.estimate_us()));
 }
 
 void Precedents::note_winner(const Task& task, InputStorage storage, const std::string& implementation) {

@@ -128,6 +128,14 @@ def test_an_operator_runs_on_arrays():
         halops.run(problem, x, t, weights=w, weight_scales=w)
 
 
+def test_a_block_takes_each_layers_weights_by_name():
+    x = np.arange(8, dtype=np.float32).reshape(1, 1, 2, 4)
+    wide, each, narrow = (np.full(shape, 0.5, np.float32) for shape in [(8, 4, 1, 1), (8, 1, 1, 1), (4, 8, 1, 1)])
+    problem = "inverted_residual h=1 w=2 c=4 expanded=8 out=4"
+    got = halops.run(problem, x, expand_weights=wide, weights=each, pointwise_weights=narrow)
+    assert_close(got, np.broadcast_to(x.sum(axis=3, keepdims=True), x.shape), 1e-5)
+
+
 def test_explain_bench_and_devices_return_data():
     model, problem = build(resnet)[0].SerializeToString(), "depthwise h=8 c=8 kernel=3"
     assert halops.explain(problem, profile="mali")["storage"] == "texture"

@@ -203,12 +203,21 @@ private:
     std::map<std::string, std::string> values_;
 };
 
+// A block stores an activated tensor between its layers. In f16 no bound holds for one whose later activations magnify
+// that rounding, which shows as a result that moves as much when the input's last bits do.
+bool magnifies_roundings(const Problem& layer, Sample data, const harness::Reference& reference) {
+    if (data.expand_weights.size() == 0 || data.input.type != DataType::f16) return false;
+    for (size_t i = 0; i < data.input.size(); i += 2) data.input.set(i, data.input.get(i) * (1 + 0x1p-10));
+    return !reference.judge({DataType::f16, harness::Reference(layer, data).values()}).failure.empty();
+}
+
 // An output that has hardly any distinct values tests little. A square root between two stages gives NaN throughout,
 // for one.
 Problem telling_problem(Dice& dice, const Subject& subject, uint32_t seed) {
     for (int attempt = 0; attempt < 50; ++attempt) {
         Problem layer = Writer(dice, subject).draw();
         const harness::Reference reference(layer, sample(layer, seed));
+        if (magnifies_roundings(layer, sample(layer, seed), reference)) continue;
         std::set<double> distinct;
         for (const double value : reference.values()) {
             if (!std::isnan(value)) distinct.insert(value);

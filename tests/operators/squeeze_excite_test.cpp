@@ -41,7 +41,7 @@ TEST(SqueezeExcite, TakesTwoLaunchesOrFourAndNewWeights) {
 
 TEST(SqueezeExcite, FourLaunchesTakeWhatBlocksDoNot) {
     for (const char* keys : {"n=2 h=3 c=5 squeezed=2 layout=nchw type=f16 bias=no weights=hwio gate=sigmoid",
-                             "h=2 c=4 squeezed=257 gate=tanh", "h=1 c=8200 squeezed=1 gate=hard_sigmoid"}) {
+                             "h=2 c=4 squeezed=257 gate=tanh", "h=1 c=24600 squeezed=1 gate=hard_sigmoid"}) {
         const Problem layer = problem(text("squeeze_excite ", keys));
         EXPECT_THAT(applicable_schedules(layer), ElementsAre("four_launches"));
         EXPECT_TRUE(matches_reference(layer));

@@ -122,6 +122,32 @@ void check_separable_edges(const Tile& tile) {
     if (!tile.aligned_input) check(separable_shape(3, 3, 5, 7) + " multiplier=3");
 }
 
+// Each size is that of the depthwise stage's output.
+std::string expansion_shape(int rows, int columns, int in, int expanded, int out) {
+    const bool projects = has_key(variant(), "out");
+    return text(depthwise_shape(rows, columns, in), " expanded=", expanded, " expand=sigmoid mid=tanh",
+                projects ? text(" out=", out) : text(" squeezed=", out - 1, " squeeze=tanh gate=sigmoid"));
+}
+
+void check_expansion_edges(const Tile& tile) {
+    const int in = tile.matrix ? 8 : 4, chunk = tile.matrix ? 32 : 4;
+    for (const int more : {-1, 0, 1}) {
+        // A lazy tile takes no image that is larger than itself.
+        const int down = tile.lazy ? std::min(more, 0) : more, across = tile.lazy ? std::min(-more, 0) : -more;
+        check(expansion_shape(tile.rows + down, tile.columns + across, in, 4, 4));
+        check(expansion_shape(2, 3, std::max(chunk + more * in, in), tile.depth + 4 * more,
+                              std::max(tile.channels, 8) + 4 * more));
+    }
+    if (!has_key(variant(), "out")) {
+        check(text("h=", tile.kernel, " w=", tile.kernel + 1, " c=", in, " expanded=", tile.depth + 4,
+                   " kernel=", tile.kernel, " stride=", tile.stride, " pad=", tile.kernel - tile.stride, ",0,0,1"));
+    }
+}
+
+std::string expansion_tails(const Tile& tile) {
+    return expansion_shape(2, 3, 8, tile.depth - 4, 4);
+}
+
 std::string gated_shape(int pixels, int channels, int squeezed) {
     return text("n=2 h=1 w=", pixels, " c=", channels, " squeezed=", squeezed, " mid=swish gate=sigmoid");
 }
@@ -415,6 +441,8 @@ Cases cases() {
           [](const Tile& t) { return depthwise_shape(t.rows + 1, t.columns + 1, depthwise_lanes(t)); }}},
         {"conv", {check_conv_edges, conv_tails}},
         {"separable", {check_separable_edges, separable_tails}},
+        {"inverted_residual", {check_expansion_edges, expansion_tails}},
+        {"expanded_depthwise", {check_expansion_edges, expansion_tails}},
         {"stem", {check_stem_edges, [](const Tile& t) { return stem_shape(t, 3, 5, 4); }}},
         {"squeeze_excite",
          {check_gated_edges, [](const Tile& t) { return gated_shape(t.slices + 1, t.channels * t.threads + 4, 5); }}},

@@ -92,6 +92,13 @@ HOLDS_BACK = {
         lambda m, x: m.MaxPool(pad(m, m.Sub(x, 2.0)), kernel_shape=[3, 3]),
         "post_ops copy pool",
     ),
+    "a window of the whole image": (lambda m, x: m.AveragePool(x, kernel_shape=[6, 6], strides=[6, 6]), "reduce"),
+    "the largest in such a window": (lambda m, x: m.MaxPool(x, kernel_shape=[6, 6]), "reduce"),
+    "such a window, moved by padding": (
+        lambda m, x: m.AveragePool(x, kernel_shape=[6, 6], strides=[6, 6], pads=[1, 0, 0, 0]),
+        "pool",
+    ),
+    "one window that leaves a row out": (lambda m, x: m.MaxPool(x, kernel_shape=[5, 6], strides=[5, 6]), "pool"),
     "zeros before an average": (lambda m, x: m.AveragePool(pad(m, x), kernel_shape=[3, 3]), "copy pool"),
     "ones before a convolution": (lambda m, x: m.conv(pad(m, x, 1.0), 8, 4, 3), "copy conv"),
     "a reflection before a convolution": (lambda m, x: m.conv(pad(m, x, mode="reflect"), 8, 4, 3), "copy conv"),
@@ -197,4 +204,4 @@ def test_a_launch_is_given_one_buffer_for_its_workspace_and_one_for_its_constant
 def test_blocks_lose_their_transposes_and_copies(command):
     assert command.operators(build(convnext)[0]) == ["copy", "conv", "depthwise", "normalize", "conv", "conv", "copy"]
     assert command.operators(build(densenet)[0]).count("copy") == 2
-    assert {"separable", "squeeze_excite"} <= set(command.operators(build(mobilenet)[0]))
+    assert {"separable", "expanded_depthwise"} <= set(command.operators(build(mobilenet)[0]))

@@ -142,13 +142,17 @@ Layer layer_for(const Variant& variant, bool is_bare) {
         layer.line += text(" ", key, "=", value);
         layer.steps += steps;
     };
-    add("h", 16);
-    add("w", 16);
+    const int side = has_key(variant, "expanded") ? 7 : 16;  // Some expansions take only small images.
+    add("h", side);
+    add("w", side);
     // A patch is for few channels to a group.
-    add("c", variant.tile.patch ? std::max(variant.tile.depth, 4) : is_bare || variant.tile.matrix ? 16 : 1600);
+    add("c", variant.tile.patch                                               ? std::max(variant.tile.depth, 4)
+             : is_bare || variant.tile.matrix || has_key(variant, "expanded") ? 16
+                                                                              : 1600);
     add("out", 16);
     if (variant.tile.stages > 1 && variant.type == DataType::u8) add("w_q", "per_channel");  // Symmetric ones.
     add("squeezed", 4);
+    add("expanded", 16);
     add("k", 3);
     add("indices", 5);
     add("taps", 4);

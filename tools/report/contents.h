@@ -19,6 +19,8 @@ inline const std::vector<std::string> kCheckedProblems = {
     "separable h=9 w=11 c=32 out=24 kernel=3 pad=1 mid=relu6 type=f16",
     "stem h=37 c=3 out=24 kernel=3 stride=2 pad=1 type=f16 in_layout=nchw expression=read(full)",
     "squeeze_excite h=7 c=72 squeezed=12 mid=relu gate=sigmoid type=f16",
+    "inverted_residual h=9 w=11 c=24 expanded=72 out=24 kernel=3 pad=1 expand=relu6 mid=relu6 type=f16 post=add:full",
+    "expanded_depthwise h=9 w=11 c=24 expanded=72 kernel=5 pad=2 expand=relu squeezed=6 gate=sigmoid type=f16",
     "conv_transpose h=5 w=7 c=16 out=24 kernel=4 stride=2 pad=1 type=f16",
     "matmul h=2 w=37 c=40 out=44",
     "attention h=2 w=70 c=32 scale=0.17 type=f16",

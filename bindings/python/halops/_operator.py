@@ -29,6 +29,12 @@ def run(
     pointwise_bias: ArrayLike | None = None,
     weight_scales: ArrayLike | None = None,
     weight_zero_points: ArrayLike | None = None,
+    expand_weights: ArrayLike | None = None,
+    expand_bias: ArrayLike | None = None,
+    squeeze_weights: ArrayLike | None = None,
+    squeeze_bias: ArrayLike | None = None,
+    excite_weights: ArrayLike | None = None,
+    excite_bias: ArrayLike | None = None,
     schedule: str | None = None,
     device: int | None = None,
     precision: Precision = "exact",
@@ -51,6 +57,12 @@ def run(
         "pointwise_bias": pointwise_bias,
         "weight_scales": weight_scales,
         "weight_zero_points": weight_zero_points,
+        "expand_weights": expand_weights,
+        "expand_bias": expand_bias,
+        "squeeze_weights": squeeze_weights,
+        "squeeze_bias": squeeze_bias,
+        "excite_weights": excite_weights,
+        "excite_bias": excite_bias,
     }
     arrays = [_weights(name, type, shape, given.pop(name)) for name, type, shape in weight_ports]
     for name, value in given.items():

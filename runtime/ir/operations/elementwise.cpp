@@ -5,8 +5,9 @@
 #include "contract/walk.h"
 #include "runtime/ir/calls.h"
 #include "runtime/ir/layouts.h"
-#include "runtime/operators/chain.h"
 #include "runtime/operators/elementwise.h"
+#include "runtime/operators/fusion.h"
+#include "runtime/operators/storage_types.h"
 #include "runtime/operators/table.h"
 
 namespace halops::ir {
@@ -16,19 +17,6 @@ bool can_walk(const Value& view) {
     const Runs runs = view.places();
     return runs.size() <= contract::kTensorAxes &&
            std::all_of(runs.begin(), runs.end(), [](const Axis& run) { return run.stride >= 0; });
-}
-
-// The public description, if a chain of post-ops says it all. That is how people write it, and how tuning files know
-// it.
-std::optional<PostOpsDesc> as_post_ops(const Expression& expression, const std::vector<TensorDesc>& inputs,
-                                       const TensorDesc& output) {
-    Fusion tail{expression};
-    for (size_t i = 1; i < inputs.size(); ++i) tail.operands.push_back(Operand::of(inputs[i]));
-    const auto chain = inputs[0].shape == output.shape ? as_chain(tail, output.shape) : std::nullopt;
-    if (!chain) return std::nullopt;
-    PostOpsDesc desc{inputs[0], output.view, *chain, output.type};
-    if (is_8_bit(output.type)) desc.output_quantization = output.quantization;
-    return PostOps::validate(desc).ok() ? std::optional(desc) : std::nullopt;
 }
 
 }  // namespace
@@ -87,8 +75,7 @@ Call Elementwise::call(const Node& node) const {
     ElementwiseDesc desc{output, {expression}};
     for (const TensorDesc& input : inputs)
         desc.fusion.operands.push_back(with_named_shape(Operand::of(input), output.shape));
-    const std::optional<PostOpsDesc> chain = as_post_ops(expression, inputs, output);
-    Task task = make_task(chain ? spec_of_desc(*chain) : spec_of_desc(desc)).value();
+    Task task = elementwise_task_of(desc, inputs).value();
     return {are_views ? std::move(task) : with_walks(std::move(task), std::move(walks)), node.inputs, {}};
 }
 

@@ -43,6 +43,12 @@ struct Filter {
 // Even equal terms, which all round the same way, stay within the allowed error in an f32 sum of this many.
 constexpr int64_t kLongestPlainSum = 384;
 
+// The terms that a tile may add up one after another. An f16 result is allowed a hundred times the error, and half of
+// that goes in its own rounding.
+inline int64_t longest_unblocked_sum(const Filter& filter, const Tile& tile) {
+    return kLongestPlainSum * (filter.input.type == DataType::f16 ? 32 : 1) * tile.slices;
+}
+
 // Where in `Weights` one filter's arrays are.
 struct FilterArrays {
     const char *weights_name, *bias_name;

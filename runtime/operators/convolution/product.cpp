@@ -11,10 +11,8 @@
 namespace halops::detail {
 namespace {
 
-// An f16 result is allowed a hundred times the error, and half of that goes in its own rounding.
 bool is_long_sum(const Filter& filter, const Tile& tile) {
-    return is_float(filter.input.type) && !tile.compensated &&
-           filter.terms() > kLongestPlainSum * (filter.input.type == DataType::f16 ? 32 : 1) * tile.slices;
+    return is_float(filter.input.type) && !tile.compensated && filter.terms() > longest_unblocked_sum(filter, tile);
 }
 
 // Whether the tail needs no registers of its own, beyond one operand's.

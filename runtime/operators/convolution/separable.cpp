@@ -119,9 +119,8 @@ Status plan_two_launches(Planner& planner) {
 }
 
 std::vector<Implementation> separable_implementations(const Task& task, const Target& target) {
-    auto all = one_per_variant(target, "separable", task.output.desc.type, task.output.desc.layout, plan_fused);
-    // Saving a launch and a tensor counts for more than where the weights are.
-    for (Implementation& fused : all) fused.is_under_storage_rule = false;
+    auto all = free_of_storage_rule(
+        one_per_variant(target, "separable", task.output.desc.type, task.output.desc.layout, plan_fused));
     all.push_back({"two_launches", plan_two_launches});
     return all;
 }

@@ -1,5 +1,7 @@
 // Squeeze-and-excite: a mean, two 1x1 tasks and a product, one after the other or in the two launches of
 // generators/squeeze_excite.cpp.
+#include "runtime/operators/convolution/squeeze_excite.h"
+
 #include <algorithm>
 
 #include "runtime/operators/chain.h"
@@ -11,11 +13,6 @@ namespace halops {
 using namespace detail;
 
 namespace {
-
-struct Gated {
-    SqueezeExciteDesc desc;
-    Task mean, first, second;
-};
 
 void squeeze_excite_keys(Keys& keys, SqueezeExciteDesc& desc) {
     keys.extents(desc.input.shape);
@@ -93,57 +90,95 @@ Work block_work(const Tile& tile, const TensorDesc& tensor, const Cut& cut, doub
     return work;
 }
 
+// What both launches bind. `task` is squeeze-and-excite's, and its input lies at `image`.
+class InBlocks {
+public:
+    InBlocks(Planner& planner, const Task& task, const Tile& tile)
+        : channels(int64_t{tile.channels} * tile.threads),
+          across(divide_up(task.output.desc.shape.c, channels)),
+          planner_(planner),
+          task_(task),
+          tile_(tile) {
+        const int64_t resident = static_cast<int64_t>(planner.target().profile->unit.items) / items() *
+                                 std::max(planner.target().device.compute_units, 1);
+        filling = divide_up(resident / 2, across * task.output.desc.shape.n);
+    }
+
+    Status check(const Variant& variant) const {
+        HALOPS_TRY(check_lanes(task_, tile_, tile_.channels));
+        HALOPS_TRY(check_input_image(variant, task_, planner_.target(), planner_.options()));
+        if (squeezed() > items()) return unsupported("takes at most ", items(), " squeezed channels");
+        Tile overhang;  // The last block's pixels may lie so many rows past an image's start.
+        overhang.rows = static_cast<int>(2 * task_.output.desc.shape.h) + tile_.columns * tile_.slices;
+        for (const Port& port : task_.inputs) HALOPS_TRY(check_rows(port.desc, overhang));
+        return check_rows(task_.output.desc, overhang);
+    }
+
+    Status bind(Place image, const BoundArray& shares, const FilterArrays& first_arrays,
+                const FilterArrays& second_arrays) {
+        const auto& [desc, mean, first, second] = task_.as<Gated>();
+        bindings_ = planner_.bind_ports();
+        bindings_.arrays["input"] = {image, task_.inputs[0].footprint.axes};
+        bindings_.arrays["shares"] = shares;
+        shares_per_image_ = shares.axes[1].extent / desc.input.shape.n;
+        bindings_.set("shares_per_image", shares_per_image_);
+        for (const auto& [layer, arrays, prefix] :
+             {std::tuple{&first, first_arrays, "first_"}, std::tuple{&second, second_arrays, "second_"}}) {
+            const auto& filter = layer->as<Filter>();
+            HALOPS_TRY(bind_weights(planner_, filter, arrays, Packing::whole(filter, tile_.channels),
+                                    WeightStorage::buffer, prefix, bindings_));
+        }
+        bindings_.set_hook("mid", tail_of(first));
+        bindings_.set_hook("gate", tail_of(second));
+        bind_tail(task_, tail_of(task_), tile_.channels, bindings_);
+        return {};
+    }
+
+    Status squeeze(const Variant& variant, const Cut& cut) { return launch(variant, cut, {"squeeze"}, 1, channels); }
+
+    Status excite(const Variant& variant) {
+        return launch(variant, {task_.output.desc.shape, tile_, filling}, {task_.kernel_name},
+                      1 + static_cast<double>(task_.inputs.size()), shares_per_image_ + channels);
+    }
+
+    const int64_t channels, across;  // A block's channels, and how many blocks cover them all.
+    int64_t filling;                 // The parts of an image that would keep the device busy.
+
+private:
+    int64_t items() const { return int64_t{tile_.threads} * tile_.slices; }
+    int64_t squeezed() const { return task_.as<Gated>().desc.squeezed_channels; }
+
+    Status launch(const Variant& variant, const Cut& cut, KernelOptions kernel, double tensors, int64_t reads) {
+        bindings_.set("parts", cut.parts);
+        bindings_.set("steps", cut.steps);
+        const double busy = static_cast<double>(squeezed()) / static_cast<double>(items());
+        return planner_.launch(variant, bindings_, std::move(kernel),
+                               block_work(tile_, task_.output.desc, cut, tensors, busy * static_cast<double>(reads)));
+    }
+
+    Planner& planner_;
+    const Task& task_;
+    const Tile& tile_;
+    Bindings bindings_;
+    int64_t shares_per_image_ = 0;
+};
+
 Status plan_in_blocks(Planner& planner, const Variant& squeeze, const Variant& excite) {
-    // Every block of the second launch reads all of its image's shares. The sums of both stay short enough for f32.
+    // Every block of the second launch reads all of its image's shares. The sums of the first stay short enough for
+    // f32.
     constexpr int64_t kUsualShares = 32, kMostTerms = 128;
     const Task& task = planner.task();
-    const auto& [desc, mean, first, second] = task.as<Gated>();
     const Tile& tile = excite.tile;
-    const Dims& shape = desc.input.shape;
-    const int64_t squeezed = desc.squeezed_channels, items = int64_t{tile.threads} * tile.slices;
-    HALOPS_TRY(check_lanes(task, tile, tile.channels));
-    for (const Variant* variant : {&squeeze, &excite})
-        HALOPS_TRY(check_input_image(*variant, task, planner.target(), planner.options()));
-    if (squeezed > items) return unsupported("takes at most ", items, " squeezed channels");
+    const Dims& shape = task.output.desc.shape;
+    InBlocks blocks(planner, task, tile);
+    for (const Variant* variant : {&squeeze, &excite}) HALOPS_TRY(blocks.check(*variant));
 
-    const int64_t channels = int64_t{tile.channels} * tile.threads, across = divide_up(shape.c, channels);
-    const int64_t resident = static_cast<int64_t>(planner.target().profile->unit.items) / items *
-                             std::max(planner.target().device.compute_units, 1);
-    const int64_t filling = divide_up(resident / 2, across * shape.n);
     const int64_t shortening = divide_up(shape.h * shape.w, kMostTerms / tile.columns * tile.columns * tile.slices);
-    const Cut summed(shape, tile, std::max(std::min(filling, kUsualShares / across), shortening));
-    const int64_t count = across * summed.parts;
-    if (count > kMostTerms) return unsupported("its ", count, " blocks to an image are over its limit of ", kMostTerms);
-    Tile overhang;  // The last block's pixels may lie so many rows past an image's start.
-    overhang.rows = static_cast<int>(2 * shape.h) + tile.columns * tile.slices;
-    for (const Port& port : task.inputs) HALOPS_TRY(check_rows(port.desc, overhang));
-    HALOPS_TRY(check_rows(task.output.desc, overhang));
-    const int64_t bytes = saturating_product({4, squeezed, count, shape.n});
-    if (bytes >= kByteLimit) return unsupported("the shares of its blocks are over the limit of 2 GiB");
-
-    Bindings bindings = planner.bind_ports();
-    bindings.arrays["shares"] = {planner.scratch(bytes), {{squeezed, 1}, {count * shape.n, squeezed}}};
-    bindings.set("shares_per_image", count);
-    for (const auto& [layer, arrays, prefix] :
-         {std::tuple{&first, kFirstFilter, "first_"}, std::tuple{&second, kSecondFilter, "second_"}}) {
-        const auto& filter = layer->as<Filter>();
-        HALOPS_TRY(bind_weights(planner, filter, arrays, Packing::whole(filter, tile.channels), WeightStorage::buffer,
-                                prefix, bindings));
-    }
-    bindings.set_hook("mid", tail_of(first));
-    bindings.set_hook("gate", tail_of(second));
-    bind_tail(task, tail_of(task), tile.channels, bindings);
-
-    const double busy = static_cast<double>(squeezed) / static_cast<double>(items);
-    const auto launch = [&](const Variant& variant, const Cut& cut, KernelOptions kernel, double tensors,
-                            int64_t reads) {
-        bindings.set("parts", cut.parts);
-        bindings.set("steps", cut.steps);
-        return planner.launch(variant, bindings, std::move(kernel),
-                              block_work(tile, task.output.desc, cut, tensors, busy * static_cast<double>(reads)));
-    };
-    HALOPS_TRY(launch(squeeze, summed, {"squeeze"}, 1, channels));
-    return launch(excite, {shape, tile, filling}, {}, 1 + static_cast<double>(task.inputs.size()), count + channels);
+    const Cut summed(shape, tile, std::max(std::min(blocks.filling, kUsualShares / blocks.across), shortening));
+    HALOPS_LET(shares, make_shares(planner, task, blocks.across * summed.parts));
+    HALOPS_TRY(blocks.bind(Planner::input(), shares, kFirstFilter, kSecondFilter));
+    HALOPS_TRY(blocks.squeeze(squeeze, summed));
+    return blocks.excite(excite);
 }
 
 // Returns where its result is.
@@ -204,6 +239,40 @@ std::vector<Implementation> squeeze_excite_implementations(const Task& task, con
 }
 
 }  // namespace
+
+Result<BoundArray> detail::make_shares(Planner& planner, const Task& gating, int64_t count) {
+    const SqueezeExciteDesc& desc = gating.as<Gated>().desc;
+    const int64_t squeezed = desc.squeezed_channels,
+                  most = longest_unblocked_sum(gating.as<Gated>().first.as<Filter>(), {});
+    if (count > most) return unsupported("its ", count, " blocks to an image are over its limit of ", most);
+    const int64_t bytes = saturating_product({4, squeezed, count, desc.input.shape.n});
+    if (bytes >= kByteLimit) return unsupported("the shares of its blocks are over the limit of 2 GiB");
+    return BoundArray{planner.scratch(bytes), {{squeezed, 1}, {count * desc.input.shape.n, squeezed}}};
+}
+
+Status detail::launch_excite(Planner& planner, const Task& gating, Place image, const BoundArray& shares,
+                             const FilterArrays& first, const FilterArrays& second) {
+    const auto launch = [&](Planner& into, const Variant& variant) {
+        InBlocks blocks(into, gating, variant.tile);
+        HALOPS_TRY(blocks.check(variant));
+        HALOPS_TRY(blocks.bind(image, shares, first, second));
+        return blocks.excite(variant);
+    };
+    Result<const Variant*> best = unsupported("this build has no schedule for squeeze-and-excite");
+    double least_us = HUGE_VAL;
+    const TensorDesc& output = gating.output.desc;
+    for (const Implementation& way :
+         one_per_variant(planner.target(), "squeeze_excite", output.type, output.layout, nullptr)) {
+        if (way.variant->tile.input_image) continue;
+        Planner trial = planner;
+        const Status planned = launch(trial, *way.variant);
+        if (!planned.ok() && !best.ok()) best = planned;
+        if (planned.ok() && trial.program().estimate_us() < least_us)
+            std::tie(best, least_us) = std::pair{way.variant, trial.program().estimate_us()};
+    }
+    HALOPS_TRY(best.status());
+    return launch(planner, **best);
+}
 
 template <>
 OperatorDef detail::define_operator<SqueezeExciteDesc>() {

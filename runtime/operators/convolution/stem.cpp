@@ -9,6 +9,7 @@
 #include "runtime/operators/elementwise.h"
 #include "runtime/operators/fusion_text.h"
 #include "runtime/operators/storage_types.h"
+#include "runtime/operators/tiles.h"
 
 namespace halops::detail {
 namespace {
@@ -50,7 +51,8 @@ std::vector<Axis> axes_under(const Task& task, size_t input) {
     return broadcast_to(axes(task.inputs[input].desc), axes(task.as<Filter>().input));
 }
 
-// The kernel's `input` is the one operand that varies from pixel to pixel, wherever the expression has it.
+// The kernel's `input` is the one operand that varies from pixel to pixel, wherever the expression has it. If none
+// varies, it is the last.
 Status bind_stem_head(const Task& task, const Expression& head, Bindings& bindings) {
     std::vector<size_t> positions;
     size_t others = 0;
@@ -114,6 +116,9 @@ Status plan_stem(Planner& planner, const Variant& variant) {
     if (width * height > room)
         return unsupported("the input under its tile, ", height, "x", width, ", is over its limit of ", room,
                            " pixels");
+    for (size_t i = 0; i < task.first_tail_operand(); ++i)
+        HALOPS_TRY(check_overhang(task.inputs[i].desc, {height + window.before.h, width + window.before.w}));
+    HALOPS_TRY(check_tile_overhang(task, {stem_rows(tile), tile.patch_columns}));
 
     Bindings bindings = planner.bind_ports();
     HALOPS_TRY(bind_matrix_form(planner, Instruction::matrix_f16, variant,
@@ -144,16 +149,19 @@ Result<Task> head_task(const Task& task, const StemDesc& desc) {
         first.shape == desc.input.shape)
         return make_task(CopyDesc::to_layout(first, Layout::nhwc));
     ElementwiseDesc head{desc.input, desc.head};
-    if (desc.head_layout == Layout::nhwc) return make_task(spec_of_desc(head));
+    std::vector<TensorDesc> inputs;
+    for (size_t i = 0; i < head.fusion.operands.size(); ++i) inputs.push_back(task.inputs[i].desc);
+    if (desc.head_layout == Layout::nhwc) return elementwise_task_of(head, inputs);
 
     // No view in the output's layout can say how these operands lie.
     Walks walks;
-    for (Operand& operand : head.fusion.operands) {
-        walks.push_back(axes_under(task, walks.size()));
-        operand.view.strides = {};
+    for (size_t i = 0; i < inputs.size(); ++i) {
+        walks.push_back(axes_under(task, i));
+        inputs[i].layout = Layout::nhwc;
+        inputs[i].view.strides = head.fusion.operands[i].view.strides = {};
     }
     walks.push_back(axes(desc.input));
-    HALOPS_LET(dense, make_task(spec_of_desc(head)));
+    HALOPS_LET(dense, elementwise_task_of(head, inputs));
     return with_walks(std::move(dense), std::move(walks));
 }
 
@@ -178,9 +186,7 @@ const PrivateOperator kStem([] {
     OperatorDef definition = definition_with("stem", {DataType::f16}, stem_keys, stem_task);
     definition.tail = tail_or_post_ops<StemDesc>();
     definition.implementations = [](const Task& task, const Target& target) {
-        std::vector<Implementation> all = stem_variants(task, target);
-        // Saving a launch and a tensor counts for more than where the weights are.
-        for (Implementation& fused : all) fused.is_under_storage_rule = false;
+        std::vector<Implementation> all = free_of_storage_rule(stem_variants(task, target));
         all.push_back({"two_launches", plan_head_then_conv});
         return all;
     };
