@@ -36,7 +36,7 @@ int64_t portable_bytes(const Tile& tile) {
            int64_t{contract::kExchangeBytes} * shape.items();
 }
 
-Status check_image_fits(const Filter& depthwise, const Tile& tile) {
+Status check_fits_one_tile(const Filter& depthwise, const Tile& tile) {
     const contract::Expansion shape(tile);
     const Dims& image = depthwise.input.shape;
     const Window& window = depthwise.window;
@@ -108,7 +108,7 @@ Status bind_expansion(Planner& planner, const Expansion& layers, const Variant& 
     const auto& depthwise = layers.depthwise.as<Filter>();
     const Tile& tile = variant.tile;
     HALOPS_TRY(check_fixed_window(depthwise.window, tile));
-    if (tile.lazy) HALOPS_TRY(check_image_fits(depthwise, tile));
+    if (tile.lazy) HALOPS_TRY(check_fits_one_tile(depthwise, tile));
     HALOPS_TRY(check_lanes(planner.task(), tile, 4));
     if (expand.out_channels() % 4 != 0) return unsupported("needs the expanded channels in multiples of 4");
     const contract::Expansion shape(tile);
