@@ -28,6 +28,11 @@ double largest_in(const HostArray& array) {
     return largest;
 }
 
+// Before any rounding to f16.
+double largest_in(const ir::Value& floats) {
+    return largest_in(HostArray(floats.seen_as({DataType::f32})));
+}
+
 // Floats may be off by a share of the largest magnitude, and 8-bit values by so many steps.
 Verdict compare(const HostArray& got, const HostArray& expected, double share, double steps) {
     const double largest = is_float(got.type) ? largest_in(expected) : 255;
@@ -208,6 +213,7 @@ private:
                         note_if_large(name, "its inputs", entry.mapped(), bound.inputs[i], expected);
                 }
                 if (last_nodes[name] == &node) note_if_large(name, "its values", name, results[0], expected);
+                if (rounds_to_f16(node, results[0])) results[0] = ir::stored_plainly(results[0]);
                 for (size_t i = 0; i < results.size(); ++i) {
                     const auto found = probed.find(node.outputs[i].id);
                     if (found == probed.end()) continue;
@@ -216,6 +222,14 @@ private:
                 }
             });
         return expected;
+    }
+
+    // A model's own cast to f16 is part of its arithmetic, unless the options keep it in f32. A result that overflows
+    // is left whole: that is reported apart, and the search for nodes to keep in f32 needs the true value.
+    bool rounds_to_f16(const ir::Node& node, const ir::Value& result) const {
+        const std::vector<std::string>& kept = options_.keep_f32;
+        return node.narrows && options_.type != DataType::f32 &&
+               std::find(kept.begin(), kept.end(), node.names[0]) == kept.end() && largest_in(result) < kHalfOverflow;
     }
 
     void compare_node(const ir::Node& node, const HostArray& got, const HostArray& expected) {
@@ -229,7 +243,7 @@ private:
     // `name` is that of the node or the input whose value it is.
     static void note_if_large(const std::string& node, const char* what, const std::string& name,
                               const ir::Value& value, Expectation& expected) {
-        const double largest = is_float(value.type) ? largest_in(HostArray(value.seen_as({DataType::f32}))) : 0;
+        const double largest = is_float(value.type) ? largest_in(value) : 0;
         if (largest < kHalfOverflow) return;
         expected.large_values.push_back(
             {name, fmt::format("{} overflows f16: {} reach {:g}", named("node", node), what, largest)});

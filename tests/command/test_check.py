@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from models import Model
+from onnx import TensorProto
 
 
 def pasted(output):
@@ -83,3 +84,12 @@ def test_its_seeded_data_has_exact_edges_and_stays_within_them(command, edge):
 def test_it_does_not_pass_what_it_could_not_compare(command):
     m = Model()
     assert "all NaN in the reference" in command("check", m.finish(m.Softmax(m.Log(m.input(2, 64)))), status=1)
+
+
+@pytest.mark.parametrize("options", [[], ["--type", "f16"], ["--type", "f32"], ["--keep-f32", "narrow"]], ids=str)
+def test_the_reference_rounds_where_the_model_casts_to_f16(command, options):
+    m = Model()
+    x = m.input(4, 64)
+    m.feeds[x] *= 1000
+    remainder = m.Sub(x, m.Cast(m.Cast(x, to=TensorProto.FLOAT16, name="narrow"), to=TensorProto.FLOAT))
+    assert "1 passed" in command("check", m.finish(remainder), *command.save(m.feeds), *options)
