@@ -52,6 +52,8 @@ void set_option(ProviderOptions& options, std::string_view name, const std::stri
         session.input_storage = value == "auto"                       ? InputStorage::automatic
                                 : is_second(value, "buffer", "image") ? InputStorage::image
                                                                       : InputStorage::buffer;
+    } else if (name == "replay") {
+        session.replay = flag_in(value);
     } else if (name == "threads") {
         session.threads = static_cast<int>(number_in(value, 0, 256));
     } else if (name == "max_plans") {
@@ -61,7 +63,7 @@ void set_option(ProviderOptions& options, std::string_view name, const std::stri
     } else {
         throw Error(
             invalid("there is none of that name. They are device, type, keep_f32, precision, specialize, cache, "
-                    "tuning, low_priority, input_storage, threads, max_plans and take_small_parts"));
+                    "tuning, low_priority, input_storage, replay, threads, max_plans and take_small_parts"));
     }
 }
 

@@ -1,6 +1,7 @@
 """halops inside ONNX Runtime: which nodes it takes, and that the results stay those of the CPU."""
 
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -60,6 +61,20 @@ def test_a_whole_model_gives_the_bits_of_our_own_session(provided, cache):
     compare(session, model, m.feeds)
     own = halops.InferenceSession(model.SerializeToString(), cache=cache)
     np.testing.assert_array_equal(session.run(None, m.feeds), own.run(None, m.feeds))
+
+
+@pytest.mark.parametrize("storage", ["buffer", "image"])
+def test_enable_passes_on_the_options_for_phones(cache, capfd, storage):
+    m = Model()
+    model = m.finish(m.conv(m.Relu(m.conv(m.Relu(m.conv(m.input(1, 8, 8, 8), 8, 8, 3)), 8, 8, 3)), 8, 8, 3))
+    provider.enable(cache=cache, take_small_parts=True, low_priority=True, input_storage=storage, replay=False)
+    onnxruntime.set_default_logger_severity(1)
+    compare(onnxruntime.InferenceSession(model.SerializeToString(), recording_options()), model, m.feeds)
+    log = capfd.readouterr().err
+    assert "low_priority is ignored" in log
+    # PoCL refuses images of sub-buffers.
+    is_pocl = any(device["is_default"] and "Portable" in device["platform"] for device in halops.devices())
+    assert bool(re.search(r"schedule \w+_image", log)) == (storage == "image" and not is_pocl)
 
 
 def test_a_model_is_split_round_a_node_that_is_refused(provided):
@@ -284,6 +299,7 @@ def test_the_cache_is_the_folder_that_is_named(provided, tmp_path):
         {"max_plans": 0},
         {"max_plans": None},
         {"keep_f32": "a,b"},
+        {"input_storage": "texture"},
     ],
     ids=str,
 )

@@ -24,6 +24,16 @@ def dynamic():
     return halops.InferenceSession(m.finish(m.Relu(x), m.Neg(x)).SerializeToString())
 
 
+def test_a_session_takes_the_options_for_phones(tmp_path, caplog):
+    model, feeds = build(resnet)
+    data = model.SerializeToString()
+    session = halops.InferenceSession(data, cache=tmp_path, low_priority=True, input_storage="image", replay=False)
+    assert "low_priority is ignored" in caplog.text
+    assert_close(session.run(None, feeds)[0], onnxruntime.InferenceSession(data).run(None, feeds)[0], 1e-4)
+    with pytest.raises(ValueError, match="input_storage: 'texture' is not one of"):
+        halops.InferenceSession(data, input_storage="texture")
+
+
 def test_a_session_stands_in_for_onnx_runtimes(tmp_path):
     model, feeds = build(detector)
     path = tmp_path / "mödel.onnx"

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import Array, bytes_of, checked, dtype_of
 from ._ignored import PROVIDER
-from ._settings import Cache, Path, Precision, Type, context_for, names_in, network_options
+from ._settings import Cache, InputStorage, Path, Precision, Type, context_for, names_in, network_options
 from ._waiting import interruptibly
 
 # A run that is shorter than this is not worth another thread.
@@ -72,8 +72,9 @@ class InferenceSession:
 
     `sess_options`, `providers` and `provider_options` are ONNX Runtime's, and have no effect. `device` is an index into
     `devices()`, `type` that of the arithmetic, `cache` a folder for compiled programs, and `tuning` a file from
-    `halops tune`. `inputs` and `outputs` cut the model at the values of those names. `signature` names one of a
-    TensorFlow Lite file's. Any number of threads may call `run`.
+    `halops tune`. `low_priority` asks the driver to put other work first, `input_storage` says whether kernels read
+    images, and `replay` whether a run may be recorded. `inputs` and `outputs` cut the model at the values of those
+    names. `signature` names one of a TensorFlow Lite file's. Any number of threads may call `run`.
     """
 
     def __init__(
@@ -90,13 +91,17 @@ class InferenceSession:
         specialize: bool = False,
         cache: Cache = True,
         tuning: Path | None = None,
+        low_priority: bool = False,
+        input_storage: InputStorage = "auto",
+        replay: bool = True,
         inputs: Iterable[str] = (),
         outputs: Iterable[str] = (),
         signature: str = "",
     ) -> None:
-        options = network_options(type, keep_f32, precision, specialize)
+        options = network_options(type, keep_f32, precision, specialize, input_storage)
         model = read_model(path_or_bytes, inputs, outputs, signature)
-        self._session = _native.create_session(context_for(device, cache, tuning), model, options)
+        context = context_for(device, cache, tuning, low_priority=low_priority)
+        self._session = _native.create_session(context, model, options, bool(replay))
         self._inputs, self._outputs = self._session.inputs(), self._session.outputs()
         self._output_names = [output[0] for output in self._outputs]
         self._short_shapes: set[tuple[tuple[int, ...], ...]] = set()

@@ -4,7 +4,7 @@ import functools
 import logging
 import os
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
 from . import _native
 
@@ -13,6 +13,8 @@ Path = str | os.PathLike[str]
 Cache = Path | bool | None
 Type = Literal["f32", "f16"]
 Precision = Literal["exact", "fast"]
+# In the order of the C++ enumeration.
+InputStorage = Literal["auto", "buffer", "image"]
 
 
 def _warn(message: bytes) -> None:
@@ -29,7 +31,9 @@ def check_device(device: int | None) -> int | None:
     return None if device is None else int(device)
 
 
-def context_for(device: int | None, cache: Cache, tuning: Path | None, profile: str | None = None) -> _native.Context:
+def context_for(
+    device: int | None, cache: Cache, tuning: Path | None, profile: str | None = None, low_priority: bool = False
+) -> _native.Context:
     device = check_device(device)
     if cache is True:
         own = _native.user_cache_folder(_warn_once)
@@ -37,8 +41,8 @@ def context_for(device: int | None, cache: Cache, tuning: Path | None, profile: 
     cache, tuning = (os.path.expanduser(path) if path else None for path in (cache, tuning))
     # A tuning file may change between calls.
     if tuning:
-        return _native.open_context(device, cache, tuning, profile, _warn)
-    return _shared_context(device, os.path.abspath(cache) if cache else None, None, profile, _warn)
+        return _native.open_context(device, cache, tuning, profile, bool(low_priority), _warn)
+    return _shared_context(device, os.path.abspath(cache) if cache else None, None, profile, bool(low_priority), _warn)
 
 
 def names_in(names: Iterable[str]) -> list[str]:
@@ -56,8 +60,15 @@ def operator_options(schedule: str | None, precision: Precision, specialize: boo
 
 
 def network_options(
-    type: Type | None, keep_f32: Iterable[str], precision: Precision, specialize: bool
+    type: Type | None,
+    keep_f32: Iterable[str],
+    precision: Precision,
+    specialize: bool,
+    input_storage: InputStorage = "auto",
 ) -> _native.NetworkOptions:
     if type not in (None, "f32", "f16"):
         raise ValueError(f"type: {type!r} is neither 'f32' nor 'f16'")
-    return _native.NetworkOptions(type or "", names_in(keep_f32), _is_fast(precision), bool(specialize))
+    if input_storage not in get_args(InputStorage):
+        raise ValueError(f"input_storage: {input_storage!r} is not one of {get_args(InputStorage)}")
+    storage = get_args(InputStorage).index(input_storage)
+    return _native.NetworkOptions(type or "", names_in(keep_f32), _is_fast(precision), bool(specialize), storage)

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import _native
 from ._ignored import PROVIDER
-from ._settings import Cache, Path, Precision, Type, check_device, names_in, network_options
+from ._settings import Cache, InputStorage, Path, Precision, Type, check_device, names_in, network_options
 
 __all__ = ["disable", "enable", "get_ep_name", "get_ep_names", "get_library_path"]
 
@@ -48,18 +48,21 @@ def enable(
     specialize: bool = False,
     cache: Cache = True,
     tuning: Path | None = None,
+    low_priority: bool = False,
+    input_storage: InputStorage = "auto",
+    replay: bool = True,
     threads: int = 0,
     max_plans: int = 32,
     take_small_parts: bool = False,
 ) -> None:
     """Makes every later `onnxruntime.InferenceSession` put halops before the providers that it is given.
 
-    The first seven keywords are `halops.InferenceSession`'s. `threads` compile at once, and `max_plans` sets of shapes
+    The first ten keywords are `halops.InferenceSession`'s. `threads` compile at once, and `max_plans` sets of shapes
     stay planned. `take_small_parts` also takes what is not worth its copies. A later call replaces all the options.
     """
     # A session would answer a bad option by falling back to the CPU, so they are all checked here.
     keep_f32 = names_in(keep_f32)
-    network_options(type, keep_f32, precision, specialize)
+    network_options(type, keep_f32, precision, specialize, input_storage)
     if any("," in name for name in keep_f32):
         raise ValueError("keep_f32: the provider cannot take a name that has a comma")
     if not isinstance(threads, numbers.Integral) or not 0 <= threads <= 256:
@@ -67,7 +70,7 @@ def enable(
     if not isinstance(max_plans, numbers.Integral) or not 1 <= max_plans < 2**31:
         raise ValueError(f"max_plans: {max_plans!r} is not a whole number of at least 1")
     if (device is not None or tuning) and _has_driver():
-        _native.open_context(check_device(device), None, _absolute(tuning) or None, None, lambda _: None)
+        _native.open_context(check_device(device), None, _absolute(tuning) or None, None, False, lambda _: None)
 
     options = {
         "device": None if device is None else int(device),
@@ -77,6 +80,9 @@ def enable(
         "specialize": int(bool(specialize)),
         "cache": None if cache is True else _absolute(cache or None),
         "tuning": _absolute(tuning) or None,
+        "low_priority": int(bool(low_priority)),
+        "input_storage": input_storage,
+        "replay": int(bool(replay)),
         "threads": int(threads),
         "max_plans": int(max_plans),
         "take_small_parts": int(bool(take_small_parts)),

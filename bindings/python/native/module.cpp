@@ -38,10 +38,11 @@ nb::list devices() {
 // Without a folder the programs are kept in memory, so that a problem which comes again is not compiled again.
 Context open_context(std::optional<size_t> device, const std::optional<std::filesystem::path>& cache,
                      const std::optional<std::filesystem::path>& tuning, const std::optional<std::string>& profile,
-                     std::function<void(nb::bytes)> warn) {
+                     bool low_priority, std::function<void(nb::bytes)> warn) {
     ContextOptions options{device, tuning.value_or("").string()};
     options.cache_folder = cache.value_or("").string();
     options.profile = profile.value_or("");
+    options.low_priority = low_priority;
     if (!cache) options.cache_bytes.emplace();
     options.log = [warn = std::move(warn)](LogLevel level, const std::string& message) {
         if (level != LogLevel::warning) return;
@@ -87,7 +88,7 @@ NB_MODULE(_native, module) {
             harness::user_cache_folder([&](const std::string& text) { warn(nb::bytes(text.data(), text.size())); }));
     });
     module.def("open_context", open_context, nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
-               nb::arg(), WithoutGil());
+               nb::arg(), nb::arg(), WithoutGil());
     nb::class_<Context>(module, "Context").def_prop_ro("device_name", [](const Context& context) {
         return context.device().name;
     });

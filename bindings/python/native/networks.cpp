@@ -40,11 +40,13 @@ auto reporting_to(const Progress& progress, const Call& call) {
     return require(call());
 }
 
-Session create_session(const Context& context, const Model& model, NetworkOptions options) {
+Session create_session(const Context& context, const Model& model, NetworkOptions network, bool replay) {
+    SessionOptions options{std::move(network), context};
+    options.replay = replay;
     options.progress = [](size_t done, size_t total) {
         if (listener != nullptr && *listener) (*listener)(done, total);
     };
-    return require(Session::create(model, {std::move(options), context}));
+    return require(Session::create(model, options));
 }
 
 // The feeds are in the model's order.
@@ -130,8 +132,10 @@ void add_networks(nb::module_& module) {
             WithoutGil());
 
     nb::class_<NetworkOptions>(module, "NetworkOptions")
-        .def("__init__", [](NetworkOptions* self, const std::string& type, Names keep_f32, bool fast, bool specialize) {
+        .def("__init__", [](NetworkOptions* self, const std::string& type, Names keep_f32, bool fast, bool specialize,
+                            int input_storage) {
             new (self) NetworkOptions{{}, std::move(keep_f32), fast ? Precision::fast : Precision::exact, specialize};
+            self->input_storage = static_cast<InputStorage>(input_storage);
             if (!type.empty()) self->type = type == "f16" ? DataType::f16 : DataType::f32;
         });
 
