@@ -41,7 +41,9 @@ public:
     const std::vector<Port>& outputs() const { return outputs_; }
     Nodes nodes() const;
     size_t array_count() const { return arrays_.size(); }  // Every id is under this.
-    int64_t array_elements(const Value& value) const { return arrays_[value.id].elements; }
+    int64_t array_elements(const Value& value) const {
+        return value.is_constant() ? value.constant->count : arrays_[value.id].elements;
+    }
     // Whether the caller of a network owns the value's array.
     bool is_input(const Value& value) const { return !value.is_constant() && arrays_[value.id].is_input; }
     bool is_output(const Value& value) const { return !value.is_constant() && !arrays_[value.id].outputs.empty(); }
