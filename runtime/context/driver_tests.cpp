@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 
 #include "runtime/base/tensors.h"
 #include "runtime/context/test_kernel.h"
@@ -12,12 +11,6 @@
 
 namespace halops::detail {
 namespace {
-
-uint32_t bits_of_float(float value) {
-    uint32_t bits = 0;
-    std::memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
 
 Result<Variant> find_test(const std::vector<Variant>& variants, std::string_view schedule) {
     for (const Variant& variant : variants) {
@@ -44,7 +37,7 @@ Status test_sub_buffer_images(OpenDevice& device, const Variant& variant) {
         Registers floats;
         std::vector<uint16_t> halves;
         for (size_t i = first; i < first + elements; ++i) {
-            floats.push_back(bits_of_float(static_cast<float>(i)));
+            floats.push_back(fp32_to_bits(static_cast<float>(i)));
             halves.push_back(fp16_ieee_from_fp32_value(static_cast<float>(i)));
         }
         const void* stored = variant.type == DataType::f16 ? static_cast<const void*>(halves.data()) : floats.data();
