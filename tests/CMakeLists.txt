@@ -37,7 +37,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 in_shards(Library 2 COMMAND halops_tests --gtest_filter=-*EveryVariant* ENVIRONMENT ${intel})
 in_shards(EveryVariant 4 COMMAND halops_tests --gtest_filter=*TileEdges* ENVIRONMENT ${intel})
-in_shards(Pocl 1
+# Freed memory is overwritten here, so that a driver's use of a released object crashes every time.
+in_shards(Pocl 1 ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.perturb=165
     COMMAND halops_tests --gtest_filter=Texture*:ImageFromBuffer*:InputImages*:Networks.ReadImages*:CommandBuffers*:*WithTails*_general*:*WithTails*_matrix_*:*WithTails*_warpgroup_64x64x*)
 
 # Oclgrind reports out-of-bounds accesses and data races, but does not fail by itself.

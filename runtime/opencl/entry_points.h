@@ -49,6 +49,7 @@
     X(clRetainContext)              \
     X(clRetainEvent)                \
     X(clRetainMemObject)            \
+    X(clSetEventCallback)           \
     X(clSetKernelArg)               \
     X(clWaitForEvents)
 

@@ -37,6 +37,19 @@ Result<Image> detail::make_buffer_image(cl_context context, cl_mem buffer, DataT
     return HALOPS_MAKE(clCreateImage, context, CL_MEM_READ_ONLY, &format, &image, nullptr);
 }
 
+Status detail::hold_for_queued_launches(const DeviceInfo& device, cl_command_queue queue, cl_mem buffer_image) {
+    if (device.platform != "Portable Computing Language") return {};
+    cl_event marker = nullptr;
+    HALOPS_CL(clEnqueueMarkerWithWaitList, queue, 0, nullptr, &marker);
+    const Owned<cl_event> held = own(marker);
+    HALOPS_CL(clRetainMemObject, buffer_image);
+    const auto release = [](cl_event /*marker*/, cl_int /*status*/, void* image) {
+        clReleaseMemObject(static_cast<cl_mem>(image));
+    };
+    HALOPS_CL(clSetEventCallback, marker, CL_COMPLETE, release, buffer_image);
+    return {};
+}
+
 Status detail::check_image_fits(const ImageDesc& desc, const DeviceInfo& device) {
     HALOPS_TRY(check_has_images(desc.type, device));
     if (desc.width > device.max_image_width || desc.height > device.max_image_height) {

@@ -19,6 +19,10 @@ Status check_buffer_image_fits(DataType type, int64_t bytes, const DeviceInfo& d
 // A 1-D image for reading the buffer's first pixels. Nothing is checked.
 Result<Image> make_buffer_image(cl_context context, cl_mem buffer, DataType type, int64_t pixels);
 
+// Keeps such an image alive until the launches that are now in the queue have ended. OpenCL promises that by itself,
+// but a launch of PoCL's holds only the image's buffer, and crashes if the image has been released.
+Status hold_for_queued_launches(const DeviceInfo& device, cl_command_queue queue, cl_mem buffer_image);
+
 // An image over `buffer`, or with memory of its own if that is null. Nothing is checked.
 Result<Image> make_image(cl_context context, const ImageDesc& desc, cl_mem buffer);
 

@@ -1,5 +1,7 @@
 #include "runtime/program/executable.h"
 
+#include "runtime/opencl/images.h"
+
 namespace halops::detail {
 namespace {
 
@@ -142,6 +144,8 @@ Status Executable::enqueue(cl_command_queue queue, const RunMemory& memory, cons
     const auto enqueue_one = [&, &arguments = arguments](size_t i, cl_event* done) -> Status {
         HALOPS_TRY(
             submit(i, arguments, [&](const NDRange& launch) { return enqueue_launch(queue, launch, waits, done); }));
+        if (cl_mem image = arguments.views ? arguments.views->image(i) : nullptr)
+            HALOPS_TRY(hold_for_queued_launches(device_->info(), queue, image));
         const size_t period = program_.launches_per_flush;
         if (period != 0 && ((i + 1) % period == 0 || i + 1 == kernels_.size())) clFlush(queue);
         return {};

@@ -95,6 +95,15 @@ TEST(InputImages, AreMadeOnceForEachBufferAndFollowIt) {
     }
 }
 
+TEST(InputImages, OutlastAnOperatorWhoseRunIsStillQueued) {
+    const Buffer input = upload(std::vector<float>(64, 7)), output = upload(std::vector<float>(16));
+    cl_event gate = clCreateUserEvent(context().handle(), nullptr);
+    require(create(problem(kSmallPool), with_input(InputStorage::image)).run(queue(), {input, output, {}, {gate}}));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clReleaseEvent(gate);
+    EXPECT_THAT(download(output), testing::Each(7));
+}
+
 TEST(InputImages, CostNoFurtherQueriesOnceTheyAreMade) {
     const Buffer input = upload(std::vector<float>(64)), output = upload(std::vector<float>(16));
     const auto queries_for = [&](InputStorage storage) {
