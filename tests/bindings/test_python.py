@@ -159,7 +159,8 @@ def test_other_threads_run_during_a_compile():
     model, entered, ran = build(resnet)[0].SerializeToString(), threading.Event(), threading.Event()
     native = halops._native
     arguments = halops._settings.context_for(None, None, None), halops._session.read_model(model)
-    session = native.create_session(*arguments, native.NetworkOptions("", [], False, True))
+    options = halops._settings.network_options(None, [], "exact", specialize=True)
+    session = native.create_session(*arguments, options, True)
     reports = []
 
     def compile():
