@@ -128,7 +128,7 @@ Status launch_in_turns(Planner& planner, const Variant& variant, Bindings bindin
               1,
               32,
               bytes};
-    work.least_registers = 12 + elements * static_cast<double>(held) + 2 * traffic.accesses;
+    work.least_registers = 16 + elements * static_cast<double>(held) + 2 * traffic.accesses;
     return planner.launch(variant, std::move(bindings), {}, work);
 }
 

@@ -105,8 +105,13 @@ TEST(Profile, APhoneTakesASmallTileOrTheGeneralScheduleRatherThanSpill) {
 }
 
 // scripts/kernel-cost shows that each of these schedules spills there, or keeps an array in memory.
-TEST(Profile, ALaptopPassesOverWhatItsCompilerSpills) {
+TEST(Profile, PassesOverWhatItsCompilerSpills) {
     const std::vector<std::array<std::string, 3>> spilling = {
+        {"mali", "scan combine=add h=8 w=4096", "group_4352"},
+        {"mali",
+         "elementwise h=1 w=8400 c=2 expression=read(full);read(full);read(full);read(full);read(1x1x8400x1);"
+         "add(x1,x0);sub(x3,x2);sub(v0,v1);mul(v2,x4)",
+         "scalar_x8"},
         {"intel", "conv h=56 c=256 out=128 post=relu", "local_64x64"},
         {"intel", "conv h=7 c=960 out=320 type=f16", "local_64x32_split2"},
         {"intel", "conv h=28 c=32 out=192 type=f16 post=relu6", "local_64x48"},

@@ -50,8 +50,10 @@ Status scan_rows(Planner& planner, const Variant& variant, const BoundArray& inp
         bindings.set("fixed_totals", writes_totals);
         bindings.set("fixed_carries", variant.tile.row_by_row || bindings.arrays.count("carries") > 0);
         const double terms = variant.tile.columns;
-        return planner.launch(variant, bindings, {},
-                              moving_work("moving", planner.task(), variant.tile, terms, writes_totals ? 1 : terms));
+        Work work = moving_work("moving", planner.task(), variant.tile, terms, writes_totals ? 1 : terms);
+        // An item's reads are issued together, and each holds its term and a 64-bit address.
+        work.least_registers = 16 + terms * static_cast<double>(bytes_of(desc.input.type) + 8) / 4;
+        return planner.launch(variant, bindings, {}, work);
     };
     const int64_t blocks = divide_up(input.axes[1].extent, block_length(variant.tile));
     if (blocks == 1 || variant.tile.row_by_row) return launch(output, only_totals);
