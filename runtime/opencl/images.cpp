@@ -37,17 +37,16 @@ Result<Image> detail::make_buffer_image(cl_context context, cl_mem buffer, DataT
     return HALOPS_MAKE(clCreateImage, context, CL_MEM_READ_ONLY, &format, &image, nullptr);
 }
 
-Status detail::hold_for_queued_launches(const DeviceInfo& device, cl_command_queue queue, cl_mem buffer_image) {
-    if (device.platform != "Portable Computing Language") return {};
+void detail::hold_for_queued_launches(const DeviceInfo& device, cl_command_queue queue, cl_mem buffer_image) {
+    if (device.platform != "Portable Computing Language") return;
+    clRetainMemObject(buffer_image);
     cl_event marker = nullptr;
-    HALOPS_CL(clEnqueueMarkerWithWaitList, queue, 0, nullptr, &marker);
-    const Owned<cl_event> held = own(marker);
-    HALOPS_CL(clRetainMemObject, buffer_image);
+    if (clEnqueueMarkerWithWaitList(queue, 0, nullptr, &marker) != CL_SUCCESS) return;
     const auto release = [](cl_event /*marker*/, cl_int /*status*/, void* image) {
         clReleaseMemObject(static_cast<cl_mem>(image));
     };
-    HALOPS_CL(clSetEventCallback, marker, CL_COMPLETE, release, buffer_image);
-    return {};
+    clSetEventCallback(marker, CL_COMPLETE, release, buffer_image);
+    clReleaseEvent(marker);
 }
 
 Status detail::check_image_fits(const ImageDesc& desc, const DeviceInfo& device) {

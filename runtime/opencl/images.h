@@ -21,7 +21,8 @@ Result<Image> make_buffer_image(cl_context context, cl_mem buffer, DataType type
 
 // Keeps such an image alive until the launches that are now in the queue have ended. OpenCL promises that by itself,
 // but a launch of PoCL's holds only the image's buffer, and crashes if the image has been released.
-Status hold_for_queued_launches(const DeviceInfo& device, cl_command_queue queue, cl_mem buffer_image);
+// If the queue cannot say when they end, the image is never released.
+void hold_for_queued_launches(const DeviceInfo& device, cl_command_queue queue, cl_mem buffer_image);
 
 // An image over `buffer`, or with memory of its own if that is null. Nothing is checked.
 Result<Image> make_image(cl_context context, const ImageDesc& desc, cl_mem buffer);

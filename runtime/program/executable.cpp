@@ -145,7 +145,7 @@ Status Executable::enqueue(cl_command_queue queue, const RunMemory& memory, cons
         HALOPS_TRY(
             submit(i, arguments, [&](const NDRange& launch) { return enqueue_launch(queue, launch, waits, done); }));
         if (cl_mem image = arguments.views ? arguments.views->image(i) : nullptr)
-            HALOPS_TRY(hold_for_queued_launches(device_->info(), queue, image));
+            hold_for_queued_launches(device_->info(), queue, image);
         const size_t period = program_.launches_per_flush;
         if (period != 0 && ((i + 1) % period == 0 || i + 1 == kernels_.size())) clFlush(queue);
         return {};
