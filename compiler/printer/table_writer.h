@@ -38,7 +38,7 @@ public:
 
 private:
     std::map<std::string, int32_t> by_key_;
-    // The runtime gives the first three to a kernel's shared buffers, and to where its arrays start in them.
+    // The runtime gives these to a kernel's shared buffers, and to where its arrays start in them.
     std::set<std::string> names_ = {"pool", "constants", "offsets"};
     std::map<std::string, int> counts_;
 };

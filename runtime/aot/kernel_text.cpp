@@ -64,10 +64,9 @@ public:
         for (size_t i = 0; i * 16 < text_.scalars.size(); ++i)
             parameters_.push_back(concat("const uint16 scalars_", i));
         HALOPS_LET(hooks, hook_definitions());
-        text_.source =
-            concat(joined(table_.functions), hooks, "__attribute__((reqd_work_group_size(",
-                   join(recording_.group_size, ", "), ")))\n__kernel void ", options_.name, "(\n    ",
-                   join(parameters_, ",\n    "), ") {\n", scalar_lines_, joined(table_.body), closing_lines_, "}\n");
+        text_.source = concat(joined(table_.functions), hooks, "__attribute__((reqd_work_group_size(",
+                              join(recording_.group_size, ", "), ")))\n__kernel void ", options_.name, "(\n    ",
+                              join(parameters_, ",\n    "), ") {\n", scalar_lines_, joined(table_.body), "}\n");
         return std::move(text_);
     }
 
@@ -112,25 +111,15 @@ private:
             parameter = "__global uint4* pool";
         }
         if (sharing == Sharing::joined) {
-            add_joined(symbol, number, bound->second.place.offset_bytes);
+            const bool is_first = bound->second.place.offset_bytes == 0;
+            const std::string start = is_first ? "constants" : concat("(constants + ", next_offset(number, 16), ")");
+            scalar_lines_ += concat("    ", symbol.type, " ", symbol.name, " = (", symbol.type, ")", start, ";\n");
             if (std::exchange(has_constants_, true)) return {};
             parameter = concat("const __global uint4*", is_alone ? " restrict" : "", " constants");
         }
         parameters_.push_back(std::move(parameter));
         text_.arguments.push_back(number);
         return {};
-    }
-
-    // An array at an offset is a macro, so that its address is worked out where it is used. As a variable, Mesa's
-    // compiler for Mali would hold it in two registers all through the kernel's loops, and spill their sums.
-    void add_joined(const Symbol& symbol, size_t array, int64_t offset_bytes) {
-        if (offset_bytes == 0) {
-            scalar_lines_ += concat("    ", symbol.type, " ", symbol.name, " = (", symbol.type, ")constants;\n");
-            return;
-        }
-        scalar_lines_ +=
-            concat("    #define ", symbol.name, " ((", symbol.type, ")(constants + ", next_offset(array, 16), "))\n");
-        closing_lines_ += concat("    #undef ", symbol.name, "\n");
     }
 
     // The lane of the argument `offsets` that will say where the array starts.
@@ -179,7 +168,7 @@ private:
     KernelText text_;
     std::vector<std::string> parameters_;
     std::map<std::string, size_t> array_numbers_;
-    std::string scalar_lines_, closing_lines_;
+    std::string scalar_lines_;
     size_t offset_count_ = 0;
     bool has_pool_ = false, has_constants_ = false;
 };

@@ -35,7 +35,8 @@ HALOPS_CATCH
 
 Result<std::string> kernel_source_for(const DeviceInfo& device, const Problem& problem, const Options& options) try {
     HALOPS_LET(choice, choose_for(device, problem, options));
-    join_block_constants(choice.program, device);
+    HALOPS_LET(profile, find_profile(device));
+    if (profile->joins_constants) join_block_constants(choice.program, device);
     return choice.program.source();
 }
 HALOPS_CATCH

@@ -25,7 +25,7 @@ public:
         for (Rejections rejections; !executable;) {
             HALOPS_LET(choice, select(task, context->target, options, rejections));
             plan_memory(choice.program, context->target.device.sub_buffer_alignment);
-            join_block_constants(choice.program, context->target.device);
+            if (context->target.profile->joins_constants) join_block_constants(choice.program, context->target.device);
             HALOPS_LET(compiled, Executable::compile(context->device, std::move(choice.program), rejections));
             executable = compiled;
             selection = std::move(choice.selection);

@@ -67,7 +67,7 @@ public:
         result_.plan.peak_live_bytes = plan_memory(program, target_.device.sub_buffer_alignment, largest);
         program.launches_per_flush = target_.profile->launches_per_flush(target_.device);
         result_.plan.workspace_bytes = program.workspace_bytes;
-        join_constants(program, largest);
+        if (target_.profile->joins_constants) join_constants(program, largest);
         if (program.workspace_bytes <= program.part_bytes) {
             for (Launch& launch : program.launches) pool_scratch(launch);
         }

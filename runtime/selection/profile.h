@@ -38,6 +38,9 @@ struct Profile {
     const char* (*why_not_textures)(const DeviceInfo&) = [](const DeviceInfo&) -> const char* { return nullptr; };
     // Whether only reads of images go through the first-level cache.
     bool prefers_input_images = false;
+    // Whether a launch gets its constants in one buffer. That saves the host time, but costs the kernel an address to
+    // work out and hold for each.
+    bool joins_constants = true;
     // Some drivers start nothing until the queue is flushed. Zero for those that need no flush.
     size_t (*launches_per_flush)(const DeviceInfo&) = [](const DeviceInfo&) -> size_t { return 0; };
 };

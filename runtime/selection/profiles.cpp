@@ -72,6 +72,7 @@ Profile mali() {
     profile.cache_bytes = 128 << 10;
     profile.local_memory_factor = 4;  // It has none of its own.
     profile.item_registers = 64;
+    profile.joins_constants = false;  // Its largest tiles have no registers to spare.
     profile.launches_per_flush = [](const DeviceInfo&) -> size_t { return 24; };
     profile.why_not_textures = [](const DeviceInfo& device) {
         const std::string name = lower_case(device.name) + " ";

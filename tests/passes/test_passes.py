@@ -199,8 +199,9 @@ def test_a_launch_is_given_one_buffer_for_its_workspace_and_one_for_its_constant
     assert arrays() == [apart, inner, apart]
     command.compare(model, feeds, "--specialize")
     command.compare(model, feeds)
-    # A variable would hold the bias's address in registers all through the sum, and Mali would spill.
-    assert re.search(r"#define bias .*constants \+ offsets", command("explain", model, "--source", "--as", "mali"))
+    # Mali has no registers to spare for the addresses within such a buffer.
+    assert all("bias" in names and "constants" not in names for names in arrays("--as", "mali"))
+    command.compare(model, feeds, "--as", "mali")
 
 
 def test_blocks_lose_their_transposes_and_copies(command):
