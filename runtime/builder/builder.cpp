@@ -7,6 +7,16 @@
 namespace halops::ir {
 namespace {
 
+// The limits at load, on one node's work and on all results. Code that is instrumented for a fuzzer is several hundred
+// times slower.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+constexpr double kMostWork = 5e5;
+constexpr int64_t kMostBytes = 16 << 20;
+#else
+constexpr double kMostWork = 1e8;
+constexpr int64_t kMostBytes = kByteLimit;
+#endif
+
 Value empty_like(const Value& like) {
     return constant_of(like.type, like.shape, std::vector<uint8_t>()).seen_as(like.storage());
 }
@@ -80,7 +90,7 @@ void Builder::count_folded(const Value& like) {
     check_shape(like);
     folded_bytes_ += like.bytes();
     if (most_work_ && static_cast<double>(folded_bytes_) > 8 * *most_work_) throw NotWorthFolding();
-    if (folded_bytes_ >= kByteLimit)
+    if (folded_bytes_ >= kMostBytes)
         throw Error(unsupported("the constants that are worked out at load are over the limit of 2 GiB"));
 }
 
@@ -94,7 +104,7 @@ bool Builder::has_time_for(const Node& node) {
         (folded_work_ + work > *most_work_ || (node.operation->role() == Role::multiplies && work > kLeastLayer)))
         throw NotWorthFolding();
 
-    if (work > 1e8 || folded_work_ + work > 4e8) return false;
+    if (work > kMostWork || folded_work_ + work > 4 * kMostWork) return false;
     folded_work_ += work;
     return true;
 }

@@ -88,6 +88,7 @@ def test_a_node_that_no_output_needs_is_left_out(command):
         (one(lambda m, x: m.TopK(x, [7], outputs=2)[0]), "k: 7 is over the limit of 6"),
         (one(lambda m, x: m.Expand(x, [2**40, 4, 6, 6])), "over the limit of 2 GiB"),
         (one(lambda m, x: m.Range(0, 2**40, 1)), "over the limit of 2 GiB"),
+        (one(lambda m, x: m.Pad(x, [0, 0, 0, 0, 0, 0, 2**24, 2], mode="reflect")), "1x4x16777222x8 of f32 is over"),
         (one(lambda m, x: m.Range(0, 1, 0)), "never reaches"),
         (one(lambda m, x: m.Resize(x, "", [1, 1, 1.1, 1.1])), "changes no size"),
         (one(lambda m, x: m.Resize(x, "", [1, 1, 1.1, 1.1], mode="cubic")), "a scale other than 1"),

@@ -28,6 +28,7 @@ instrument(thread thread ${root}/tests/api/threads_test.cpp ${root}/tests/networ
     ${root}/tests/session/session_test.cpp)
 instrument(address address,undefined ${tests})
 target_compile_options(address PRIVATE -fsanitize=fuzzer-no-link)
+target_compile_definitions(address PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 
 foreach(reader problem tuning cache model)
     add_executable(fuzz_${reader} fuzz_${reader}.cpp)

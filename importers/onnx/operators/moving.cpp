@@ -140,6 +140,9 @@ Value move_blocks(OnnxNode& node) {
 
 // For the borders that a copy cannot make: one that wraps round, and a reflection that is as long as its axis.
 Value pad_by_gathering(Symbol value, const std::vector<Border>& borders, bool wraps) {
+    Shape padded = value.shape;
+    for (size_t axis = 0; axis < borders.size(); ++axis) padded[axis] += borders[axis].before + borders[axis].after;
+    check_shape({value.type, padded});  // Before any time goes on its indices.
     for (size_t axis = 0; axis < borders.size(); ++axis) {
         const auto [before, after] = borders[axis];
         const int64_t extent = value.shape[axis];
