@@ -64,7 +64,7 @@ halops_status* halops_session_check(const halops_session* session, const halops_
         const halops_check_args given = read_sized("args", args);
         const ModelCase model = case_of(*own, {"inputs", given.inputs, given.input_count});
         const Context context = own->session.context();
-        const std::vector<HostArray> whole = outputs_of(own->session, model.inputs(kSeed));
+        std::vector<HostArray> whole = outputs_of(own->session, model.inputs(kSeed));
 
         const NetworkVerdict worst = judge_model(context, model, kSeed, [&] { return whole; });
         give(given.error, worst.error);

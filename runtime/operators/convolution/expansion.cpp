@@ -31,8 +31,8 @@ bool is_curved(const Task& layer) {
 // For the portable form of the matrix units, whose exchange comes on top of the schedule's own.
 int64_t portable_bytes(const Tile& tile) {
     const contract::Expansion shape(tile);
-    const int64_t halo = shape.held_pixels;
-    return int64_t{4} * shape.groups * (halo * (contract::kChunkWords + 4) + shape.pixels * contract::kChunkWords) +
+    const int64_t halo = shape.held_pixels, pixels = shape.pixels;
+    return int64_t{4} * shape.groups * (halo * (contract::kChunkWords + 4) + pixels * contract::kChunkWords) +
            int64_t{contract::kExchangeBytes} * shape.items();
 }
 
