@@ -1,7 +1,8 @@
 #include "runtime/aot/cut_table.h"
 
+#include <fp16.h>
+
 #include <algorithm>
-#include <cstring>
 
 #include "runtime/base/compression.h"
 
@@ -69,10 +70,7 @@ Result<uint32_t> bits_of(const contract::Symbol& scalar, const Recording& record
     if (scalar.kind == contract::Symbol::derived) return static_cast<uint32_t>(recording.derived[scalar.number]);
     HALOPS_LET(value, bindings.find(scalar.name));
     if (scalar.type != "float") return static_cast<uint32_t>(static_cast<int64_t>(value));
-    const auto real = static_cast<float>(value);
-    uint32_t bits = 0;
-    std::memcpy(&bits, &real, sizeof bits);
-    return bits;
+    return fp32_to_bits(static_cast<float>(value));
 }
 
 Result<CutTable> CutTable::for_kernel(const Recording& recording, const Bindings& bindings) {

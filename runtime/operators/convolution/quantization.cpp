@@ -1,5 +1,7 @@
 #include "runtime/operators/convolution/quantization.h"
 
+#include <fp16.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -32,8 +34,7 @@ Status check_weight_scale(const std::string& role, float scale) {
 FixedPoint to_fixed_point(const Filter& filter, float weight_scale) {
     const float product = filter.input.quantization.scale * weight_scale;
     const float whole_ratio = std::min(product / filter.output.quantization.scale, std::numeric_limits<float>::max());
-    int32_t bits = 0;
-    std::memcpy(&bits, &whole_ratio, sizeof bits);
+    const auto bits = static_cast<int32_t>(fp32_to_bits(whole_ratio));
     // From here on every sum but zero saturates.
     const float ratio = std::min(whole_ratio, 256.0F);
     int exponent = 0;
