@@ -10,19 +10,19 @@
 namespace halops::ir {
 namespace {
 
-// The producer of the node's image, if it is a convolution in floats that no other node needs, with its weights in this
-// order and only activations after it.
-const Node* layer_under(const Graph& graph, const Node& node, WeightOrder order) {
+// The producer of the node's image, if it is a convolution in floats that no other node needs, with only activations
+// after it.
+const Node* layer_under(const Graph& graph, const Node& node) {
     const Node* producer = private_producer(graph, node, node.inputs[0]);
     const auto* layer = producer != nullptr ? producer->as<Convolution>() : nullptr;
-    const bool suits = layer != nullptr && layer->weight_order == order && producer->outputs[0] == node.inputs[0] &&
+    const bool suits = layer != nullptr && producer->outputs[0] == node.inputs[0] &&
                        producer->inputs[0].type == node.inputs[0].type && !producer->head && activations_of(*producer);
     return suits ? producer : nullptr;
 }
 
 // Describes the expanding layer before the node, and returns it, if there is one.
 const Node* describe_expansion(const Graph& graph, const Node& node, ExpansionDesc& desc) {
-    const Node* expand = layer_under(graph, node, desc.weight_order);
+    const Node* expand = layer_under(graph, node);
     if (expand == nullptr || !expand->as<Convolution>()->is_pointwise()) return nullptr;
     desc.expanded_channels = node.inputs[0].shape.back();
     desc.expand_ops = *activations_of(*expand);
@@ -33,7 +33,7 @@ const Node* describe_expansion(const Graph& graph, const Node& node, ExpansionDe
 template <class Desc>
 void join_layers(Graph& graph, const Nodes& convolutions, const Node& node, const std::array<int64_t, 2>& channels,
                  Desc desc) {
-    BlockLayers layers = layers_of(convolutions);
+    BlockLayers layers = layers_of(convolutions, desc.weight_order);
     const size_t arrays = node.inputs.size() / 2;
     for (size_t i = 0; i < channels.size(); ++i) {
         const auto first = node.inputs.begin() + static_cast<ptrdiff_t>(1 + i * arrays);
@@ -54,7 +54,7 @@ void expand_separable(Graph& graph, const Node& node, const SeparableConv2dDesc&
 }
 
 void expand_gating(Graph& graph, const Node& node, const SqueezeExciteDesc& gating) {
-    const Node* depthwise = layer_under(graph, node, gating.weight_order);
+    const Node* depthwise = layer_under(graph, node);
     const int64_t channels = node.inputs[0].shape.back();
     if (depthwise == nullptr || depthwise->inputs[0].shape.back() != channels ||
         !depthwise->as<Convolution>()->is_depthwise(channels))

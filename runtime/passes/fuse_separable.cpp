@@ -11,15 +11,15 @@ void fuse_separable(Graph& graph, const Node& node) {
     const Node* producer = private_producer(graph, node, node.inputs[0]);
     const auto* first = producer != nullptr ? producer->as<Convolution>() : nullptr;
     if (first == nullptr || !first->is_depthwise(producer->inputs[0].shape.back()) ||
-        !(producer->outputs[0] == node.inputs[0]) || first->weight_order != second->weight_order)
+        !(producer->outputs[0] == node.inputs[0]))
         return;
     const auto between = activations_of(*producer);
     if (!between) return;
 
     SeparableConv2dDesc desc{{}, node.outputs[0].shape.back(), node.inputs[0].shape.back() / first->groups, *between};
     describe_window(first->window, desc);
-    desc.weight_order = first->weight_order;
-    const BlockLayers layers = layers_of({producer, &node});
+    desc.weight_order = second->weight_order;
+    const BlockLayers layers = layers_of({producer, &node}, desc.weight_order);
     desc.has_bias = has_bias(layers);
     Node block = node;
     block.operation = std::make_shared<Block<SeparableConv2dDesc>>(desc);

@@ -40,11 +40,10 @@ bool fuse_gated(Graph& graph, const Node& product, const Value& scaled, const Va
     const WeightOrder order = first->as<Convolution>()->weight_order;
     if (!(gates.reshaped(image->shape) == wanted) || first->inputs[0].shape.back() != channels ||
         second->inputs[0].shape.back() != squeezed || second->outputs[0].shape.back() != channels ||
-        second->as<Convolution>()->weight_order != order || image->type != product.outputs[0].type ||
-        image->type != gates.type || !is_float(first->inputs[0].type))
+        image->type != product.outputs[0].type || image->type != gates.type || !is_float(first->inputs[0].type))
         return false;
 
-    const BlockLayers layers = layers_of({first, second});
+    const BlockLayers layers = layers_of({first, second}, order);
     const SqueezeExciteDesc desc{
         {}, {}, squeezed, has_bias(layers), order, *activations_of(*first), *activations_of(*second)};
     Node block{std::make_shared<Block<SqueezeExciteDesc>>(desc),

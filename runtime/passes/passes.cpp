@@ -9,12 +9,13 @@ Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_i
             if (options.rewrite) graph.rewrite(pass);
         }
     };
-    run({drop_no_ops, recognize_activations, recognize_norms, run_in_8_bit, reduce_whole_images});
+    run({drop_no_ops, recognize_activations, recognize_norms, run_in_8_bit, reduce_whole_images, fold_padding});
     find_sensitive(graph);
     graph = choose_types(graph, options);
     if (!options.rewrite) return lay_out(graph);
 
-    run({drop_no_ops, fuse_attention, fold_affine, fold_padding, shuffle_once});
+    // Padding was folded before a cast could come between. Now a scale that was between has gone.
+    run({drop_no_ops, fuse_attention, recognize_scalings, fold_affine, fold_padding, shuffle_once});
     join_sibling_products(graph, reads_images);
     nest_concatenations(graph);
     graph = lay_out(graph);

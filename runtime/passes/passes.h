@@ -22,6 +22,8 @@ void recognize_norms(Graph& graph, const Node& node);
 void run_in_8_bit(Graph& graph, const Node& node);
 // Pooling gives each window to one work item, where a reduction shares it out.
 void reduce_whole_images(Graph& graph, const Node& node);
+// A convolution's own zero padding costs nothing, so it takes over a padding node before it.
+void fold_padding(Graph& graph, const Node& node);
 
 // A logarithm, a root, a divisor or a comparison depends on the last bit of the values before it.
 void find_sensitive(Graph& graph);
@@ -30,10 +32,10 @@ Graph choose_types(const Graph& graph, const NetworkOptions& options);
 
 // Two products with a softmax between them are one launch, which never stores the scores.
 void fuse_attention(Graph& graph, const Node& node);
+// A 1x1 depthwise convolution is arithmetic, which can join the layers beside it.
+void recognize_scalings(Graph& graph, const Node& node);
 // A constant scale and shift, such as a batch norm, goes into the weights before or after it.
 void fold_affine(Graph& graph, const Node& node);
-// A convolution's own zero padding costs nothing, so it takes over a padding node before it.
-void fold_padding(Graph& graph, const Node& node);
 // A channel shuffle whose halves go separate ways is one copy, not one for each half.
 void shuffle_once(Graph& graph, const Node& node);
 // Layers on one input, such as attention's three projections, are one product whose consumers each read a slice.
