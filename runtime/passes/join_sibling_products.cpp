@@ -31,6 +31,7 @@ struct Sibling {
     const Node* product;
     const Node* activation = nullptr;
     bool is_part = false;  // Whether its only consumer is a concatenation that may grow.
+    bool is_cast = false;  // Whether its result goes only to a cast, as a network's output in f16 does.
 
     const Node& last() const { return activation != nullptr ? *activation : *product; }
     const Value& result() const { return last().outputs[0]; }
@@ -74,6 +75,14 @@ bool is_stored_anyway(const Graph& graph, const Sibling& sibling) {
     return is_stored;
 }
 
+// A cast is a launch in any case. It can read a slice of any width, and do an activation on the way.
+bool is_only_cast(const Graph& graph, const Value& value, int most_between = 1) {
+    const Node* reader = graph.only_consumer(value);
+    if (expression_in(reader) == nullptr || reader->inputs.size() > 1) return false;
+    if (only_converts(reader)) return reader->outputs[0].type != value.type;
+    return most_between > 0 && is_only_cast(graph, reader->outputs[0], most_between - 1);
+}
+
 // Whether the value only goes into one end of a concatenation of channels, whose consumers could all read a slice.
 bool is_outer_part(const Graph& graph, const Value& part, size_t axis) {
     const Node* node = graph.only_consumer(part);
@@ -93,9 +102,13 @@ bool is_outer_part(const Graph& graph, const Value& part, size_t axis) {
 std::optional<Sibling> as_sibling(const Graph& graph, const Node& node) {
     const auto* layer = node.as<Convolution>();
     if (layer == nullptr || layer->groups != 1 || node.tail || node.inputs[0].is_constant() ||
-        !is_float(node.inputs[0].type) || channels_of(node) % kSliceAlignment != 0)
+        !is_float(node.inputs[0].type))
         return std::nullopt;
     Sibling sibling{&node};
+    // With more pixels, a wider product could fall off its schedule's vectors at a cost over a launch's.
+    sibling.is_cast = node.outputs[0].elements() == channels_of(node) && is_only_cast(graph, node.outputs[0]);
+    if (sibling.is_cast) return sibling;
+    if (channels_of(node) % kSliceAlignment != 0) return std::nullopt;
     const Node* next = graph.only_consumer(node.outputs[0]);
     if (expression_in(next) != nullptr && next->inputs == node.outputs && !next->narrows &&
         next->outputs[0].storage() == node.outputs[0].storage())
@@ -120,6 +133,7 @@ bool may_join(const Siblings& family, const Sibling& next) {
                                           : first.activation == next.activation;
     return family.size() < kMostSiblings && a.inputs[0] == b.inputs[0] && a.outputs[0].type == b.outputs[0].type &&
            fields_of(*a.as<Convolution>()) == fields_of(*b.as<Convolution>()) && have_same_activation &&
+           first.is_cast == next.is_cast &&
            !(next.is_part && std::any_of(family.begin(), family.end(), std::mem_fn(&Sibling::is_part)));
 }
 

@@ -14,7 +14,7 @@ Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_i
     graph = choose_types(graph, options);
     if (!options.rewrite) return lay_out(graph);
 
-    // Padding was folded before a cast could come between. Now a scale that was between has gone.
+    // `fold_padding` ran before the casts could get in its way. It runs again when the scales are out of its way too.
     run({drop_no_ops, fuse_attention, recognize_scalings, fold_affine, fold_padding, shuffle_once});
     join_sibling_products(graph, reads_images);
     nest_concatenations(graph);

@@ -65,6 +65,13 @@ FIRES = {
     "batch norm after": (lambda m, x: m.Relu(m.batch_norm(m.conv(x, 8, 4, 3), 4)), "conv", "post=relu"),
     "batch norm before": (lambda m, x: m.conv(m.batch_norm(x, 8), 8, 4, 3, pad=0), "conv", ""),
     "scale before padding": (lambda m, x: m.conv(m.Mul(x, m.uniform(8, 1, 1)), 8, 4, 3), "conv", ""),
+    "a 1x1 depthwise layer": (lambda m, x: m.conv(m.conv(x, 8, 8, 3), 8, 8, groups=8), "conv", "kernel=3"),
+    "one with no bias": (lambda m, x: m.Conv(x, m.uniform(8, 1, 1, 1), group=8), "post_ops", "post=mul"),
+    "layers whose weights are ordered differently": (
+        lambda m, x: last_axis(m, m.conv(x, 8, 8, 3, groups=8), lambda y: m.linear(y, 8, 4)),
+        "separable",
+        "weights=hwio",
+    ),
     "zero padding": (lambda m, x: m.conv(pad(m, x), 8, 4, 3, pad=0), "conv", "pad=1"),
     "residual": (lambda m, x: m.Relu(m.Sub(x, m.conv(x, 8, 8))), "conv", "post=rsub:full,relu"),
     "squeeze-and-excite": (
@@ -111,6 +118,9 @@ HOLDS_BACK = {
         lambda m, x: m.Add(m.conv(y := m.conv(x, 8, 8, 3, groups=8), 8, 8), y),
         "depthwise conv",
     ),
+    "a strided 1x1 depthwise layer": (lambda m, x: m.conv(x, 8, 8, 1, 2, groups=8), "depthwise"),
+    "a padded one": (lambda m, x: m.conv(x, 8, 8, pad=1, groups=8), "depthwise"),
+    "one with a multiplier": (lambda m, x: m.conv(x, 8, 16, groups=8), "depthwise"),
     "a strided 1x1": (lambda m, x: m.conv(m.conv(x, 8, 8, 3, groups=8), 8, 8, 1, 2), "depthwise conv"),
     "a gate on another value": (lambda m, x: m.Mul(m.Sigmoid(m.conv(x, 8, 8)), x), "conv"),
     "a gate with another slope": (lambda m, x: m.Mul(x, m.HardSigmoid(x)), "elementwise"),

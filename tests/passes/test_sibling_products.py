@@ -62,3 +62,13 @@ def test_where_it_must_not_fire(command, kind):
     model = m.finish(result, *[a][: kind == "an output"])
     command.compare(model, m.feeds)
     assert command.operators(model).count("conv") == 2
+
+
+@pytest.mark.parametrize(("rows", "products"), [(1, 1), (10, 3)])
+def test_heads_of_one_row_are_joined_before_their_casts(command, rows, products):
+    m = Model()
+    x = m.Relu(m.input(rows, 16))
+    model = m.finish(m.linear(x, 16, 5), m.Sigmoid(m.linear(x, 16, 1)), m.linear(x, 16, 63))
+    command.compare(model, m.feeds, "--type", "f16", bound=5e-3)
+    operators = command.operators(model, "--type", "f16")
+    assert (operators.count("conv"), len(operators)) == (products, 1 + products + 3)
