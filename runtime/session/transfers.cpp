@@ -12,8 +12,8 @@ Status write(cl_command_queue queue, cl_mem to, size_t offset, const void* from,
 
 uint8_t* Transfers::staging_for(size_t bytes) {
     // Page-locked memory is scarce, so the very largest arrays go without.
-    constexpr size_t kLeast = 64 << 10, kMost = 256 << 20;
-    if (device_->info().shares_host_memory || bytes < kLeast || bytes > kMost) return nullptr;
+    constexpr size_t kMost = 256 << 20;
+    if (device_->info().shares_host_memory || bytes > kMost) return nullptr;
     if (staging_in_use_ == staging_.size()) staging_.emplace_back();
     std::unique_ptr<HostBuffer>& buffer = staging_[staging_in_use_++];
     if (!buffer || buffer->bytes() < bytes) {
@@ -27,7 +27,9 @@ uint8_t* Transfers::staging_for(size_t bytes) {
 void Transfers::upload(cl_command_queue queue, cl_mem to, const void* from, size_t bytes, bool is_page_locked) {
     is_pending_ = true;
     if (bytes == 0) return;
-    uint8_t* staging = is_page_locked ? nullptr : staging_for(bytes);
+    // The driver sends a small array along with the command.
+    constexpr size_t kLeastStaged = 64 << 10;
+    uint8_t* staging = is_page_locked || bytes < kLeastStaged ? nullptr : staging_for(bytes);
     if (staging == nullptr) return write(queue, to, 0, from, bytes).check();
     // Each piece costs an enqueue, and the last one is not overlapped.
     const size_t least_piece = std::max<size_t>(bytes / 6, 512 << 10);
@@ -45,6 +47,7 @@ void Transfers::upload(cl_command_queue queue, cl_mem to, const void* from, size
 void Transfers::download(cl_command_queue queue, void* to, cl_mem from, size_t offset_bytes, size_t bytes) {
     is_pending_ = true;
     if (bytes == 0) return;
+    // However small it is, a read into ordinary memory takes NVIDIA's driver about 25 us longer.
     uint8_t* staging = staging_for(bytes);
     if (staging != nullptr) arrivals_.push_back({to, staging, bytes});
     check(clEnqueueReadBuffer(queue, from, CL_FALSE, offset_bytes, bytes, staging != nullptr ? staging : to, 0, nullptr,

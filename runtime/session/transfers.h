@@ -1,5 +1,5 @@
-// Copies between the caller's host memory and the device. Where the device has memory of its own, a large array goes
-// through a page-locked buffer, whose first bytes are on the bus while the last are still being copied into it.
+// Copies between the caller's host memory and the device. Where the device has memory of its own, a result or a large
+// input goes through a page-locked buffer. An input's first bytes are on the bus while the last are still being copied.
 #pragma once
 
 #include "runtime/opencl/host_buffer.h"
@@ -38,7 +38,7 @@ private:
     std::shared_ptr<OpenDevice> device_;
     Owned<cl_command_queue> own_queue_;
     Copier copier_;
-    std::vector<std::unique_ptr<HostBuffer>> staging_;  // The n-th serves the n-th large copy of each run.
+    std::vector<std::unique_ptr<HostBuffer>> staging_;  // The n-th serves the n-th such copy of each run.
     size_t staging_in_use_ = 0;
     std::vector<Arrival> arrivals_;
     std::vector<std::shared_ptr<HostBuffer>> lent_;

@@ -51,7 +51,9 @@ Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile)
         {"local_reads", chunks * local_reads},
         {"barriers", tile.local ? steps : 0},
         {"writes", outputs / (tile.aligned_output ? 4 : 1)},
-        {"requantized", is_8 ? outputs : 0},
+        {"requantized", outputs * requantizing_work(planner.task())},
+        {"operand_bytes",
+         is_8 && planner.task().tail ? outputs * static_cast<double>(planner.task().tail->operands.size()) : 0},
         {"shared_sums", tile.slices > 1 ? sums : 0}};
     work.steps = steps;
     // A step's operands are held as they arrive, as they are used, and in their parts.

@@ -129,7 +129,7 @@ Work product_work(const Planner& planner, const Filter& filter, const Tile& tile
         {"local_reads", tile.local ? steps * quads * (channels + pixels) : 0},
         {"loop_steps", steps},
         {"writes", sums / (tile.aligned_output ? 4 : 1) / tile.slices},
-        {"requantized", is_8_bit(filter.input.type) ? sums / tile.slices : 0},
+        {"requantized", sums / tile.slices * requantizing_work(planner.task())},
         {"shared_sums", tile.slices > 1 ? sums : 0}};
     work.steps = steps;
     work.registers = 49 + 1.5 * sums + 4 * reads;

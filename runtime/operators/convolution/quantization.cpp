@@ -75,6 +75,14 @@ bool has_only_clamps(const Task& task) {
     return !task.tail || (task.tail->expression.only_clamps() && storage_of(task.output.desc) == task.own_result);
 }
 
+// A tail's result is quantized a second time. On an H100 that costs as much as the first, and so do three steps or
+// operands.
+double requantizing_work(const Task& task) {
+    if (!is_8_bit(task.own_result.type)) return 0;
+    if (has_only_clamps(task)) return 1;
+    return 2 + static_cast<double>(task.tail->expression.steps().size() + task.tail->operands.size()) / 3;
+}
+
 int signed_weight_zero(const Filter& filter) {
     return filter.desc.weight_quantization.zero_point - (filter.weight_type() == DataType::u8 ? 128 : 0);
 }

@@ -10,6 +10,9 @@ Status validate_quantization(const Filter& filter);
 // Whether all that follows the sums is to clamp them, which the bounds of their stored values can do.
 bool has_only_clamps(const Task& task);
 
+// For the cost model: the work of finishing one 8-bit output, if requantizing it alone counts as 1. It is 0 in floats.
+double requantizing_work(const Task& task);
+
 // The one zero point of the weights, were they signed.
 int signed_weight_zero(const Filter& filter);
 inline bool has_weight_zeros(const Filter& filter) {

@@ -35,7 +35,7 @@ Work warpgroup_work(const Planner& planner, const Filter& filter, const Tile& ti
                          {"barriers", steps},
                          {"writes", sums},
                          {"activations", sums * costly_steps(planner.task())},
-                         {"requantized", is_8_bit(filter.input.type) ? sums : 0}};
+                         {"requantized", sums * requantizing_work(planner.task())}};
     work.steps = steps / (tile.stages - 1);
     work.registers = product_registers(tile);
     work.bytes = product_bytes(planner.task(), filter);
