@@ -10,6 +10,7 @@ std::string_view axes_in(WeightOrder order) {
     return order == WeightOrder::oihw ? "oihw" : order == WeightOrder::ohwi ? "ohwi" : "hwio";
 }
 
+// Where elements must move they go through f32, since 8-bit weights' scales belong to an axis that may move too.
 Value reordered(const Value& weights, WeightOrder from, WeightOrder to) {
     AxisOrder axes;
     for (const char axis : axes_in(to)) axes.push_back(axes_in(from).find(axis));

@@ -46,8 +46,8 @@ struct BlockLayer {
 };
 using BlockLayers = std::vector<BlockLayer>;
 
-// A block has one order for all its weights, so those in any other are copied. TensorFlow Lite's depthwise layers need
-// that: they are HWIO, among others that are OHWI.
+// A block has one order for all its weights, so those in any other are put in it. TensorFlow Lite's depthwise layers
+// need that: they are HWIO, among others that are OHWI.
 BlockLayers layers_of(const Nodes& convolutions, WeightOrder order);
 bool has_bias(const BlockLayers& layers);
 // The image, and then the weights and the bias of each layer. If only some have a bias, the others' is zeros.

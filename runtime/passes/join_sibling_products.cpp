@@ -105,7 +105,8 @@ std::optional<Sibling> as_sibling(const Graph& graph, const Node& node) {
         !is_float(node.inputs[0].type))
         return std::nullopt;
     Sibling sibling{&node};
-    // With more pixels, a wider product could fall off its schedule's vectors at a cost over a launch's.
+    // Slices of any width may leave the joined product without vector stores. Only with one pixel is that sure to cost
+    // less than the launch that is saved.
     sibling.is_cast = node.outputs[0].elements() == channels_of(node) && is_only_cast(graph, node.outputs[0]);
     if (sibling.is_cast) return sibling;
     if (channels_of(node) % kSliceAlignment != 0) return std::nullopt;

@@ -47,7 +47,7 @@ void Transfers::upload(cl_command_queue queue, cl_mem to, const void* from, size
 void Transfers::download(cl_command_queue queue, void* to, cl_mem from, size_t offset_bytes, size_t bytes) {
     is_pending_ = true;
     if (bytes == 0) return;
-    // However small it is, a read into ordinary memory takes NVIDIA's driver about 25 us longer.
+    // However small it is, a read into ordinary memory takes about 25 us longer on an H100 under driver 580.
     uint8_t* staging = staging_for(bytes);
     if (staging != nullptr) arrivals_.push_back({to, staging, bytes});
     check(clEnqueueReadBuffer(queue, from, CL_FALSE, offset_bytes, bytes, staging != nullptr ? staging : to, 0, nullptr,

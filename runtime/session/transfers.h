@@ -38,7 +38,7 @@ private:
     std::shared_ptr<OpenDevice> device_;
     Owned<cl_command_queue> own_queue_;
     Copier copier_;
-    std::vector<std::unique_ptr<HostBuffer>> staging_;  // The n-th serves the n-th such copy of each run.
+    std::vector<std::unique_ptr<HostBuffer>> staging_;  // Each run takes them in this order, one for each copy.
     size_t staging_in_use_ = 0;
     std::vector<Arrival> arrivals_;
     std::vector<std::shared_ptr<HostBuffer>> lent_;

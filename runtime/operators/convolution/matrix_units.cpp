@@ -35,6 +35,7 @@ Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile)
                             : has_whole_words(filter) ? 4
                                                       : 16.0 / static_cast<double>(bytes_of(filter.input.type));
     const double outputs = 4 * fragments * finished_fragments(tile);
+    const double tail_operands = planner.task().tail ? static_cast<double>(planner.task().tail->operands.size()) : 0;
 
     Work work;
     work.family = split ? "conv_matrix_split" : "conv_matrix";
@@ -52,8 +53,7 @@ Work matrix_work(const Planner& planner, const Filter& filter, const Tile& tile)
         {"barriers", tile.local ? steps : 0},
         {"writes", outputs / (tile.aligned_output ? 4 : 1)},
         {"requantized", outputs * requantizing_work(planner.task())},
-        {"operand_bytes",
-         is_8 && planner.task().tail ? outputs * static_cast<double>(planner.task().tail->operands.size()) : 0},
+        {"dequantized", is_8 ? outputs * tail_operands : 0},
         {"shared_sums", tile.slices > 1 ? sums : 0}};
     work.steps = steps;
     // A step's operands are held as they arrive, as they are used, and in their parts.

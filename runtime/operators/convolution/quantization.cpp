@@ -75,8 +75,8 @@ bool has_only_clamps(const Task& task) {
     return !task.tail || (task.tail->expression.only_clamps() && storage_of(task.output.desc) == task.own_result);
 }
 
-// A tail's result is quantized a second time. On an H100 that costs as much as the first, and so do three steps or
-// operands.
+// The unit is one requantization of one output. A tail needs a second for its own result. On an H100, each of its steps
+// and operands costs a third of one.
 double requantizing_work(const Task& task) {
     if (!is_8_bit(task.own_result.type)) return 0;
     if (has_only_clamps(task)) return 1;
