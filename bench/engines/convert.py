@@ -17,7 +17,7 @@ from onnxruntime.transformers.float16 import convert_float_to_float16
 from skimage import data, transform
 
 from .model import Model, images_of
-from .plain_tflite import plain_tflite
+from .plain_tflite import has_sparse_weights, plain_tflite
 
 REFUSED = "face_landmark_with_attention"  # It has custom operators of its own.
 
@@ -66,6 +66,8 @@ def convert(contents: bytes, folder: Path) -> None:
         model.tflite.write_bytes(contents)
         write_sample(model)
         plain.write_bytes(plain_tflite(contents))
+        if has_sparse_weights(contents):
+            model.dense_tflite.write_bytes(plain.read_bytes())
         floats, _ = tf2onnx.convert.from_tflite(str(plain), opset=17)
         onnx.save(floats, model.onnx("f32"))
         onnx.save(convert_float_to_float16(floats, keep_io_types=True), model.onnx("f16"))

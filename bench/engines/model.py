@@ -24,6 +24,11 @@ class Model:
     def tflite(self) -> Path:
         return self.folder / "model.tflite"
 
+    @property
+    def dense_tflite(self) -> Path:
+        """Only a model with sparse weights has this file. LiteRT would leave most of the original to the CPU."""
+        return self.folder / "dense.tflite"
+
     def onnx(self, type: str) -> Path:
         return self.folder / f"{type}.onnx"
 

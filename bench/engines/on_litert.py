@@ -18,7 +18,8 @@ class Engine:
     def __init__(self, model: Model, type: str, words: list[str]) -> None:
         gpu = GpuOptions(enforce_f32=type == "f32", hint_waiting_for_completion="wait_hint" in words)
         options = Options(HardwareAccelerator.GPU, gpu_options=gpu)
-        self.model = CompiledModel.from_file(str(model.tflite), options=options)
+        file = model.dense_tflite if model.dense_tflite.exists() else model.tflite
+        self.model = CompiledModel.from_file(str(file), options=options)
         if not self.model.is_fully_accelerated():
             raise SystemExit("LiteRT left some of the model to the CPU")
         self.inputs, self.outputs = self.model.create_input_buffers(0), self.model.create_output_buffers(0)

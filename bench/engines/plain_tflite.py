@@ -70,6 +70,10 @@ def fold_weights(model: Any) -> None:
             graph.operators.remove(operator)
 
 
+def has_sparse_weights(contents: bytes) -> bool:
+    return any(tensor.sparsity for tensor in schema.ModelT.InitFromPackedBuf(contents).subgraphs[0].tensors)
+
+
 def plain_tflite(contents: bytes) -> bytes:
     model = schema.ModelT.InitFromPackedBuf(contents)
     graph = model.subgraphs[0]
