@@ -218,6 +218,17 @@ def test_explain_gives_each_launch_as_text_and_as_json(halops):
         assert launch["estimate_us"] > 0 and max(launch["terms"].values()) > 0
 
 
+def test_an_8_bit_tail_is_priced_by_its_length(halops):
+    def requantized(tail):
+        layer = f"conv n=8 h=14 c=64 out=64 type=s8 in_q=0.1:0 w_q=0.1:0 out_q=0.1:0 {tail}"
+        (record,) = json.loads(halops("explain", layer, "--as", "nvidia", "--format", "json"))
+        (tile,) = (one for one in record["candidates"] if one["schedule"] == "matrix_32x32")
+        return tile["launches"][0]["terms"]["issue.requantized"]
+
+    short, long = (f"tail={steps};write(s8:0.01:0)" for steps in ("sigmoid(x0)", "sigmoid(x0);mul(x0,v0)"))
+    assert 0 < requantized("") == requantized("post=relu") < requantized(short) < requantized(long)
+
+
 def test_bench_profile_adds_a_row_for_each_launch(halops):
     arguments = ["bench", BLOCK, "--schedule", "two_launches", "--profile", "--min-time", "0.001", "--format", "json"]
     rows = json.loads(halops(*arguments))

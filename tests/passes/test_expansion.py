@@ -28,7 +28,21 @@ def without_bias(m, x):
     return m.Conv(x, m.uniform(16, 8, 1, 1))
 
 
+def product(m, x, inputs, outputs):
+    """A 1x1 layer whose weights are in another order than a convolution's."""
+    return m.Transpose(m.linear(m.Transpose(x, perm=NHWC), inputs, outputs), perm=NCHW)
+
+
+def gated_by_a_product(m, x):
+    return m.Mul(x, m.Sigmoid(product(m, m.Relu(m.conv(m.GlobalAveragePool(x), 16, 3)), 3, 16)))
+
+
 CASES = {
+    "a product that expands": (
+        lambda m, x: project(m, filter_each(m, m.Relu(product(m, x, 8, 16)))),
+        "inverted_residual",
+    ),
+    "a product in the gates": (lambda m, x: gated_by_a_product(m, filter_each(m, expand(m, x))), "expanded_depthwise"),
     "a residual": (lambda m, x: m.Add(project(m, filter_each(m, expand(m, x))), x), "inverted_residual"),
     "a stride": (lambda m, x: project(m, filter_each(m, expand(m, x), 2)), "inverted_residual"),
     "only some biases": (lambda m, x: project(m, filter_each(m, without_bias(m, x))), "inverted_residual"),

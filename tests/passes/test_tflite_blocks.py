@@ -47,8 +47,10 @@ def planned(command, m, *options):
 
 
 def compare(m):
-    [got], [wanted] = halops.InferenceSession(m.finish()).run(None, m.feeds), by_litert(m.finish(), m.feeds)
-    assert_close(got, wanted, 1e-5)
+    [wanted] = by_litert(m.finish(), m.feeds)
+    for type, bound in ("f32", 1e-5), ("f16", 5e-3):
+        [got] = halops.InferenceSession(m.finish(), type=type).run(None, m.feeds)
+        assert_close(got, wanted, bound)
 
 
 BLOCKS = {
