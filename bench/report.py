@@ -232,7 +232,7 @@ class Report:
         for row in self.read("network"):
             runs[row["problem"]][row["schedule"]] = float(row["time_us"])
         rows: list[list[Cell]] = [[name, run["specialized"], run["arguments"]] for name, run in runs.items()]
-        table("MobileNetV2, whole", ["", "specialized us", "unspecialized us"], rows)
+        table("The C++ example `mobilenet_v2`", ["", "specialized us", "unspecialized us"], rows)
 
     def model_times(self, case: Case) -> tuple[float | None, float | None, float | None]:
         """Ours by default, ours specialized, and torch.compile's: those from the same kind of device as the first."""
