@@ -97,7 +97,7 @@ TEST(Profile, APhoneTakesASmallTileOrTheGeneralScheduleRatherThanSpill) {
     for (const auto& [line, schedule] : std::vector<std::pair<std::string, std::string>>{
              {"depthwise h=28 c=58 kernel=3 pad=1 type=u8 post=hard_swish", "any_2x1x1"},
              {"conv h=56 c=64 out=64 kernel=3 pad=1 layout=nchw", "register_2x4_any"},
-             {"conv h=28 c=40 out=240 post=swish", "register_2x8"},
+             {"conv h=28 c=40 out=240 post=swish", "register_4x4"},
              {"conv h=56 c=24 out=144 type=s8 w_q=per_channel", "register_2x4_dot_any"},
              {"conv h=7 c=512 out=4096 kernel=7", "general_texture"}}) {
         EXPECT_EQ(require(explain_for(mali, problem(line))).schedule, schedule) << line;
