@@ -55,7 +55,8 @@ def converted(make: Maker, convert: Conversion, path: Path) -> list[Array]:
     return inputs
 
 
-# A value that lands on the other side of a tie is a whole step off, and later layers carry that on.
+# A value that lands on the other side of a tie is a whole step off, and later layers carry that on. The static ViT
+# is at this bound, and can exceed it: ONNX Runtime's own result moves as far when one input value moves by one step.
 STEPS = 0.1
 CONVERSIONS: list[tuple[str, Conversion, float]] = [
     ("static, QDQ", static, STEPS),
