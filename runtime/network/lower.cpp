@@ -186,7 +186,10 @@ ir::Graph after_passes(const Graph& graph, const Target& target, const NetworkOp
     for (const ir::Node* node : given.nodes()) unknown.erase(node->names[0]);
     if (!unknown.empty()) throw Error(invalid("keep_f32: no node that computes is named ", join(unknown, ", ")));
     if (given.check_constants) given.check_constants();
-    return ir::run_passes(given, options, prefers_images(target, options.input_storage));
+    const auto is_elementwise = [](const Variant& one) { return std::string_view(one.generator) == "post_ops"; };
+    const ir::TargetTraits traits{prefers_images(target, options.input_storage),
+                                  std::any_of(target.variants.begin(), target.variants.end(), is_elementwise)};
+    return ir::run_passes(given, options, traits);
 }
 
 Lowered lower(const ir::Graph& graph, const Target& target, const NetworkOptions& options, Precedents& precedents,

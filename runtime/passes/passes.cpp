@@ -2,7 +2,7 @@
 
 namespace halops::ir {
 
-Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_images) {
+Graph run_passes(const Graph& given, const NetworkOptions& options, const TargetTraits& target) {
     Graph graph = given.pruned();
     const auto run = [&](std::initializer_list<std::function<void(Graph&, const Node&)>> passes) {
         for (const auto& pass : passes) {
@@ -14,9 +14,11 @@ Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_i
     graph = choose_types(graph, options);
     if (!options.rewrite) return lay_out(graph);
 
+    run({drop_no_ops, fuse_attention});
+    if (target.has_elementwise) run({recognize_scalings});
     // `fold_padding` ran before the casts could get in its way. It runs again when the scales are out of its way too.
-    run({drop_no_ops, fuse_attention, recognize_scalings, fold_affine, fold_padding, shuffle_once});
-    join_sibling_products(graph, reads_images);
+    run({fold_affine, fold_padding, shuffle_once});
+    join_sibling_products(graph, target.reads_images);
     nest_concatenations(graph);
     graph = lay_out(graph);
     // Tails come first. Once merged, an expression may have too many operands to be one.

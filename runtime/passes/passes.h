@@ -8,9 +8,15 @@
 
 namespace halops::ir {
 
+// What the passes need to know of the device and of the library's build.
+struct TargetTraits {
+    bool reads_images = false;    // The device would rather read its inputs through images.
+    bool has_elementwise = true;  // A build of only some operators may lack the element-wise ones.
+};
+
 // Returns a graph that is laid out, in which each node is one call of an operator. With `options.rewrite` off, it runs
-// only the passes that this takes. `reads_images` says that the device would rather read its inputs through images.
-Graph run_passes(const Graph& given, const NetworkOptions& options, bool reads_images);
+// only the passes that this takes.
+Graph run_passes(const Graph& given, const NetworkOptions& options, const TargetTraits& target);
 
 // An element-wise node or a gather that changes nothing needs no launch.
 void drop_no_ops(Graph& graph, const Node& node);
